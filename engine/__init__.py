@@ -1,0 +1,1 @@
+"""Everything below the command line and the terminal app."""

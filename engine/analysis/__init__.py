@@ -1,0 +1,1 @@
+"""Comparison, statistics and plots."""

@@ -1,0 +1,1 @@
+"""Typed settings, presets, overrides and their validation."""

@@ -1,0 +1,120 @@
+"""Refusing settings that are valid alone, but cannot work together or on this machine."""
+
+import itertools
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from gymdeck.engine.config.agents import AGENTS, NEURAL, agent_info, agent_kind, split_reference
+from gymdeck.engine.config.schema import SETTINGS, check_value
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.errors import InputError
+
+_USABLE_MEMORY = 0.85
+
+
+def check_config(config: Config, layout: Layout) -> None:
+    _check_agent(config, layout)
+    _check_combinations(config)
+    if agent_kind(config.agent.name) in NEURAL:
+        _check_memory(config, layout)
+
+
+def step_bytes(config: Config, layout: Layout) -> int:
+    """What one decision takes in replay."""
+    return _view_bytes(config, layout) + 4 * layout.actions.size + 12
+
+
+def _view_bytes(config: Config, layout: Layout) -> int:
+    observations = layout.observations
+    shown = config.env.action_repeat if config.env.history else 1
+    return observations.size * shown * (1 if observations.dtype == "uint8" else 4)
+
+
+def _check_agent(config: Config, layout: Layout) -> None:
+    agent = config.agent.name
+    if (reference := split_reference(agent)) and not Path(reference[0]).is_file():
+        raise InputError(f"The agent's file {reference[0]} does not exist.")
+    offered = "discrete" if layout.actions.discrete else "continuous"
+    needed = agent_info(agent).actions
+    if needed not in (offered, "any"):
+        fitting = ", ".join(name for name, info in AGENTS.items() if info.actions in (offered, "any"))
+        raise InputError(
+            f"{agent} needs {needed} actions, but {config.env.id} has {offered} ones. Use --agent {fitting}."
+        )
+    explore = config.explore
+    if layout.actions.discrete and (explore.gaussian or explore.uniform or explore.ou_deviation):
+        raise InputError(f"Action noise needs continuous actions. For {config.env.id}, use explore.epsilon.")
+
+
+def _check_combinations(config: Config) -> None:
+    run, env, agent = config.run, config.env, config.agent
+    can_solve = run.stop_when_solved and config.eval.every and config.eval.target is not None
+    smallest_replay = env.count * (agent.n_step + env.frame_stack + 2)
+    problems = {
+        "This run would never end. Give it --steps, --episodes or --minutes.": not (
+            run.steps or run.episodes or run.minutes or can_solve
+        ),
+        "agent.dropped_quantiles must be below agent.quantiles.": agent.dropped_quantiles >= agent.quantiles,
+        "agent.min_value must be below agent.max_value.": agent.min_value >= agent.max_value,
+        f"replay.capacity must be at least {smallest_replay} with {env.count} environments.": (
+            config.replay.capacity < smallest_replay
+        ),
+        "env.fall_reward needs env.falls, which says what a fall is.": (
+            env.fall_reward is not None and env.falls == "none"
+        ),
+        "env.fall_reward_end needs env.fall_reward.": env.fall_reward_end is not None
+        and env.fall_reward is None,
+        "With env.history, eval.action_repeat must equal env.action_repeat.": (
+            env.history and config.eval.action_repeat not in (0, env.action_repeat)
+        ),
+    }
+    for message, found in problems.items():
+        if found:
+            raise InputError(message)
+    for change in config.changes:
+        check_change(config, change.key, change.value)
+
+
+def check_change(config: Config, key: str, value: float) -> None:
+    """Refuse a change to a live run, unless the setting allows it."""
+    live = [
+        name for name, setting in SETTINGS.items() if setting.live and setting.applies_to(config.agent.name)
+    ]
+    if key not in live:
+        raise InputError(f"{key} cannot change during a run. These can: {', '.join(live) or 'none'}.")
+    check_value(key, value)
+
+
+def _check_memory(config: Config, layout: Layout) -> None:
+    agent = config.agent
+    widths = (*agent.layers, *agent.critic_layers)
+    # Up to four networks, each with a target, two Adam moments and a gradient.
+    networks = 80 * sum(a * b for a, b in itertools.pairwise(widths))
+    needs = {"The networks": (networks, "agent.layers")}
+    if agent_info(agent.name).experience == "replay":
+        view = _view_bytes(config, layout) * config.env.frame_stack
+        needs[f"A replay of {config.replay.capacity:,} decisions"] = (
+            config.replay.capacity * step_bytes(config, layout),
+            "replay.capacity",
+        )
+        needs["One round's batches"] = (
+            6 * view * agent.batch_size * config.updates_per_round,
+            "train.collect_steps or agent.batch_size",
+        )
+    memory = _memory()
+    if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * memory:
+        what, (size, key) = max(needs.items(), key=lambda need: need[1])
+        raise InputError(
+            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB of memory. "
+            f"Lower {key}."
+        )
+
+
+def _memory() -> int:
+    total: int = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total

@@ -1,0 +1,131 @@
+"""From a request to the whole config that a run stores.
+
+Later layers win: the types' defaults, the agent's defaults, those for images or games, the preset,
+and what the user gave. Whatever depends on the machine is settled here, so that it is stored.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gymdeck.engine.config.agents import agent_info, agent_kind
+from gymdeck.engine.config.checks import check_config, step_bytes
+from gymdeck.engine.config.presets import default_values, list_presets, load_preset, overlay
+from gymdeck.engine.config.request import Request, with_new_budget
+from gymdeck.engine.config.schema import SETTINGS, with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.catalog import game_system
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.probe import probe
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.processes import cores
+
+_DEFAULT_REPLAY_BYTES = 2e9
+_LARGEST_DEFAULT_TABLE = 10_000
+_WIDEST_SMALL_LAYER = 192
+
+
+def resolve(request: Request, saved: Path | None = None) -> Config:
+    """Check a request, trying its environment in another process. `saved` holds the user's presets."""
+    config, layout = resolve_with_layout(request, saved)
+    check_config(config, layout)
+    return config
+
+
+def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Config, Layout]:
+    """The config and the environment's spaces, before checking that they fit each other."""
+    given = request.checked_values()
+    values = _with_preset(request.source, given, saved)
+    if not values.get("env.id"):
+        raise InputError("Name a preset, a TOML file or an --env. `gymdeck presets` lists the presets.")
+
+    system = game_system(values["env.id"])
+    layout = probe(with_values(Config(), {**default_values(system or "any"), **values}))
+    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(layout)
+    _refuse_idle_settings(given, agent)
+    defaults = _defaults(agent, layout, system)
+    if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
+        defaults.pop("run.steps", None)
+    used = {
+        key: value
+        for key, value in {**defaults, **values}.items()
+        if key not in SETTINGS or SETTINGS[key].applies_to(agent)
+    }
+    config = with_values(Config(), used)
+    if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
+        fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, layout))
+        config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
+    return with_values(config, _settled(config, layout)), layout
+
+
+def fitting_agent(layout: Layout) -> str:
+    if not layout.actions.discrete:
+        return "tqc"
+    return "q-learning" if 0 < layout.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
+
+
+def _with_preset(source: str | None, given: dict[str, Any], saved: Path | None) -> dict[str, Any]:
+    preset = load_preset(source, saved) if source else _tuned_for(given)
+    preset.pop("sweep", None)
+    old, new = preset.get("agent.name"), given.get("agent.name")
+    if old and new and agent_info(old).family != agent_info(new).family:
+        tuned = ("agent.", "explore.", "train.", "replay.", "env.count", "env.normalize", "about.")
+        preset = {
+            key: value for key, value in preset.items() if key == "agent.gamma" or not key.startswith(tuned)
+        }
+    return overlay(preset, with_new_budget(given))
+
+
+def _tuned_for(given: dict[str, Any]) -> dict[str, Any]:
+    """The built-in preset for exactly this environment, if there is one."""
+    if any(key.startswith("env.kwargs") for key in given):
+        return {}
+    fitting = [
+        preset.name
+        for preset in list_presets()
+        if preset.env == given.get("env.id")
+        and given.get("agent.name", preset.agent) == preset.agent
+        and "/" not in preset.name
+    ]
+    return load_preset(min(fitting, key=len)) if fitting else {}
+
+
+def _refuse_idle_settings(given: dict[str, Any], agent: str) -> None:
+    for key in given.keys() & SETTINGS.keys():
+        if not SETTINGS[key].applies_to(agent):
+            raise InputError(f"{key} has no effect on {agent}. It is for {', '.join(SETTINGS[key].agents)}.")
+
+
+def _defaults(agent: str, layout: Layout, system: str | None) -> dict[str, Any]:
+    kind = agent_kind(agent)
+    names = ["any", kind]
+    if layout.observations.image:
+        names += ["pixels", f"pixels-{agent_info(agent).family}"]
+    if system:
+        names += [system, f"{system}-{agent_info(agent).family}"]
+    defaults: dict[str, Any] = {"eval.target": layout.threshold}
+    for name in names:
+        defaults.update(default_values(name))
+    return defaults
+
+
+def _settled(config: Config, layout: Layout) -> dict[str, Any]:
+    run = config.run
+    threads = run.threads or min(2, cores())
+    settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
+    if SETTINGS["run.mode"].applies_to(config.agent.name):
+        widest = max((*config.agent.layers, *config.agent.critic_layers), default=0)
+        large = bool(layout.observations.image) or widest > _WIDEST_SMALL_LAYER
+        settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
+        if run.mode == "auto":
+            # A user's agent may draw random numbers that XLA would not repeat.
+            settled["run.mode"] = "graph" if large or agent_kind(config.agent.name) == "custom" else "xla"
+        if run.precision == "auto":
+            settled["run.precision"] = "bfloat16" if _has_bfloat16() else "float32"
+    return settled
+
+
+def _has_bfloat16() -> bool:
+    with suppress(OSError):
+        return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return False

@@ -1,0 +1,174 @@
+"""Every setting by its dotted key, and the checking of single values."""
+
+import math
+import re
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+import msgspec
+import tomli_w
+
+from gymdeck.engine.config.agents import agent_kind
+from gymdeck.engine.config.sections.base import Section
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError, describe, suggest
+
+# Single keyword arguments of the environment have keys of their own under this prefix.
+KWARGS = "env.kwargs."
+
+
+class Setting(NamedTuple):
+    key: str
+    annotation: Any
+    default: Any
+    agents: tuple[str, ...]
+
+    @property
+    def type(self) -> Any:
+        return get_args(self.annotation)[0]
+
+    @property
+    def meta(self) -> msgspec.Meta:
+        meta: msgspec.Meta = get_args(self.annotation)[1]
+        return meta
+
+    @property
+    def help(self) -> str:
+        return self.meta.description or ""
+
+    @property
+    def live(self) -> bool:
+        return bool(self.meta.extra and self.meta.extra["live"])
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return get_args(self.type) if get_origin(self.type) is Literal else ()
+
+    @property
+    def expects(self) -> str:
+        """The values that fit, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if get_origin(self.type) is tuple:
+            item = get_args(self.type)[0]
+            if get_origin(item) is Literal:
+                return "a list from " + ", ".join(get_args(item))
+            return "a list of lists" if get_origin(item) is tuple else "a list of numbers"
+        words = {bool: "true or false", str: "text", int: "a whole number", float: "a number"}
+        noun = words.get(self.type, "a table" if get_origin(self.type) is dict else "a number or none")
+        limits = {
+            "at least": self.meta.ge,
+            "above": self.meta.gt,
+            "at most": self.meta.le,
+            "below": self.meta.lt,
+        }
+        bounds = " and ".join(f"{word} {limit:,.15g}" for word, limit in limits.items() if limit is not None)
+        return f"{noun}, {bounds}" if bounds else noun
+
+    def applies_to(self, agent: str) -> bool:
+        return not self.agents or agent_kind(agent) in self.agents
+
+
+SECTIONS: dict[str, type[Section]] = {
+    field.name: field.type for field in msgspec.structs.fields(Config) if isinstance(field.default, Section)
+}
+SETTINGS = {
+    (key := f"{name}.{field.name}"): Setting(
+        key,
+        field.type,
+        getattr(section(), field.name),
+        get_args(field.type)[1].extra["agents"] or section.agents,
+    )
+    for name, section in SECTIONS.items()
+    for field in msgspec.structs.fields(section)
+}
+
+
+def find_setting(key: str) -> Setting:
+    if key not in SETTINGS:
+        elsewhere = [known for known in SETTINGS if known.split(".")[1] == key.rpartition(".")[2]]
+        hint = f" Did you mean {' or '.join(elsewhere)}?" if elsewhere else suggest(key, SETTINGS)
+        raise InputError(f"Unknown setting {key}.{hint}")
+    return SETTINGS[key]
+
+
+def check_value(key: str, value: Any) -> Any:
+    """`value` as the setting's type, or an InputError that says what would fit."""
+    if key.startswith(KWARGS):
+        return value
+    setting = find_setting(key)
+    exact = setting.type is str or get_origin(setting.type) in (dict, Literal)
+    try:
+        return msgspec.convert(value if exact else _tidied(value), setting.annotation, strict=exact)
+    except (ValueError, msgspec.ValidationError) as error:
+        detail = f" ({describe(error).partition(': ')[2]})" if isinstance(value, list | tuple) else ""
+        raise InputError(f"{key} must be {setting.expects}, not {format_value(value)}{detail}.") from None
+
+
+def parse_value(key: str, text: str) -> Any:
+    """A typed value: TOML, or a bare word."""
+    text = text.strip()
+    value: Any = {"True": True, "False": False}.get(text, text)
+    with suppress(tomllib.TOMLDecodeError, RecursionError):
+        value = tomllib.loads(f"value = {text}")["value"]
+    if key in SETTINGS and SETTINGS[key].type is str and not isinstance(value, str):
+        value = text
+    return check_value(key, value)
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """The key and checked value of `section.key=value`."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"Expected section.key=value, not {text!r}.")
+    return key.strip(), parse_value(key.strip(), value)
+
+
+def format_value(value: Any) -> str:
+    """One line that `parse_value` reads back."""
+    if value is None:
+        return "none"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(format_value, value)) + "]"
+    if isinstance(value, dict):
+        return (
+            "{" + ",".join(f"{format_value(key)}={format_value(item)}" for key, item in value.items()) + "}"
+        )
+    return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """The settings that the config's agent uses, by dotted key."""
+    return {
+        key: getattr(getattr(config, key.split(".")[0]), key.split(".")[1])
+        for key, setting in SETTINGS.items()
+        if setting.applies_to(config.agent.name)
+    }
+
+
+def with_values(config: Config, values: Mapping[str, Any]) -> Config:
+    """A copy of `config` with checked values put in."""
+    for key, value in values.items():
+        if key.startswith(KWARGS):
+            key, value = "env.kwargs", {**config.env.kwargs, key.removeprefix(KWARGS): value}
+        section, _, name = key.partition(".")
+        if section in SECTIONS:
+            value = msgspec.structs.replace(getattr(config, section), **{name: value})
+        config = msgspec.structs.replace(config, **{section: value})
+    return config
+
+
+def _tidied(value: Any) -> Any:
+    """Read the spellings of numbers that TOML lacks, and refuse those that are not finite."""
+    if isinstance(value, list | tuple):
+        return [_tidied(item) for item in value]
+    if isinstance(value, str):
+        if value.lower() == "none":
+            return None
+        if re.fullmatch(r"\s*[-+]?[\d._]+(e[-+]?\d+)?\s*|[-+]?(nan|inf(inity)?)", value, re.IGNORECASE):
+            value = float(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("not a finite number")
+    return value

@@ -1,0 +1,49 @@
+"""A run's whole configuration."""
+
+from msgspec import Struct
+
+from gymdeck.engine.config.sections.agent import AgentSettings, ExploreSettings
+from gymdeck.engine.config.sections.env import EnvSettings
+from gymdeck.engine.config.sections.games import AtariSettings, TableSettings
+from gymdeck.engine.config.sections.run import About, LogSettings, RunSettings
+from gymdeck.engine.config.sections.training import EvalSettings, ReplaySettings, TrainSettings
+from gymdeck.engine.config.sections.variants import (
+    ImaginationSettings,
+    NafSettings,
+    PpoSettings,
+    SafetySettings,
+)
+
+FORMAT = 1
+
+
+class Change(Struct, frozen=True, forbid_unknown_fields=True):
+    """A live setting's new value, in force from the first round at or after `step`."""
+
+    step: int
+    key: str
+    value: float
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    format: int = FORMAT
+    about: About = About()
+    run: RunSettings = RunSettings()
+    env: EnvSettings = EnvSettings()
+    agent: AgentSettings = AgentSettings()
+    explore: ExploreSettings = ExploreSettings()
+    train: TrainSettings = TrainSettings()
+    replay: ReplaySettings = ReplaySettings()
+    eval: EvalSettings = EvalSettings()
+    log: LogSettings = LogSettings()
+    naf: NafSettings = NafSettings()
+    ppo: PpoSettings = PpoSettings()
+    imagination: ImaginationSettings = ImaginationSettings()
+    safety: SafetySettings = SafetySettings()
+    table: TableSettings = TableSettings()
+    atari: AtariSettings = AtariSettings()
+    changes: tuple[Change, ...] = ()
+
+    @property
+    def updates_per_round(self) -> int:
+        return max(1, round(self.train.updates_per_decision * self.train.collect_steps * self.env.count))

@@ -1,0 +1,1 @@
+"""Making environments, and the adapter between them and the agents."""

@@ -1,0 +1,173 @@
+"""The boundary between environments and agents: observations to flat arrays, and actions back."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from gymdeck.engine.envs.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout
+from gymdeck.engine.errors import RunError
+
+
+class Senses:
+    """What the agent has seen lately in each of `count` environments.
+
+    `views` is [count, frame_stack, slots, size]: for each recent decision, oldest first, the one or
+    (with history) several observations that followed it. Where there was none, it is zero.
+    """
+
+    def __init__(self, layout: ObservationLayout, count: int, frame_stack: int, slots: int) -> None:
+        self.layout = layout
+        self.views = np.zeros((count, frame_stack, slots, layout.size), layout.dtype)
+        self.features = self.views.reshape(count, frame_stack * slots, layout.size)
+        self._write = _writer(layout)
+        self._newest = [list(view[-1]) for view in self.views]
+        self._counts = np.array(layout.counts)
+
+    def begin(self, index: int, observation: Any) -> None:
+        self.views[index] = 0
+        self.see(index, -1, observation)
+
+    def advance(self, index: int) -> None:
+        """Make room for what follows a new decision."""
+        view = self.views[index]
+        view[:-1] = view[1:]
+        view[-1] = 0
+
+    def see(self, index: int, slot: int, observation: Any) -> None:
+        try:
+            self._write(observation, self._newest[index][slot])
+        except (ValueError, TypeError, LookupError) as error:
+            raise RunError(
+                f"The observation does not fit observation_space ({type(error).__name__}: {error})"
+            ) from None
+
+    def check(self) -> None:
+        """Refuse values that would poison training, naming the field."""
+        if self.layout.dtype == "uint8":
+            return
+        newest = self.views[:, -1]
+        if not np.isfinite(newest).all():
+            where = tuple(np.argwhere(~np.isfinite(newest))[0])
+            raise RunError(f"{self._field(where[-1])} is {newest[where]}")
+        if len(self._counts):
+            codes = newest[..., -len(self._counts) :]
+            wrong = (codes < 0) | (codes >= self._counts)
+            if wrong.any():
+                column = self.layout.size - len(self._counts) + np.argwhere(wrong)[0, -1]
+                raise RunError(f"{self._field(column)} is outside its discrete space")
+
+    def _field(self, column: int) -> str:
+        for leaf, columns in _columns(self.layout):
+            if column < columns.stop:
+                element = np.unravel_index(column - columns.start, leaf.shape) if leaf.kind != "image" else ()
+                return leaf.name + "".join(f"[{index}]" for index in element)
+        raise IndexError(column)
+
+
+class Motor:
+    """Turns a batch of the agent's actions into the environment's."""
+
+    def __init__(self, layout: ActionLayout) -> None:
+        self.layout = layout
+        self._low, self._high = np.array(layout.low), np.array(layout.high)
+        self._middle, self._half = (self._high + self._low) / 2, (self._high - self._low) / 2
+        self._whole = np.dtype(layout.dtype).kind in "iub"
+        self._plain = layout.dtype == "float32" and set(layout.low) == {-1} and set(layout.high) == {1}
+
+    def __call__(self, actions: np.ndarray) -> list[Any]:
+        layout = self.layout
+        if layout.discrete:
+            return [action + layout.start for action in actions.tolist()]
+        if self._plain:
+            scaled = np.minimum(np.maximum(actions, -1), 1)
+        else:
+            scaled = np.clip(self._middle + actions * self._half, self._low, self._high)
+            scaled = np.rint(scaled) if self._whole else scaled
+        return [row.reshape(layout.shape) for row in scaled.astype(layout.dtype, copy=False)]
+
+
+def _columns(layout: ObservationLayout) -> list[tuple[Leaf, slice]]:
+    columns, start = [], 0
+    for leaf in layout.leaves:
+        stop = start + (layout.pixels if leaf.kind == "image" else leaf.size)
+        columns.append((leaf, slice(start, stop)))
+        start = stop
+    return columns
+
+
+def _writer(layout: ObservationLayout) -> Callable[[Any, np.ndarray], None]:
+    columns = _columns(layout)
+    only = layout.leaves[0] if len(columns) == 1 and not layout.leaves[0].path else None
+
+    def write_any(observation: Any, row: np.ndarray) -> None:
+        for leaf, span in columns:
+            value = _follow(observation, leaf)
+            row[span] = 0 if value is _ABSENT else _encode(value, leaf, layout.image)
+
+    # The two commonest spaces skip the general path, which would cost more than a simple environment's step.
+    def write_vector(observation: Any, row: np.ndarray) -> None:
+        if type(observation) is np.ndarray and observation.shape == row.shape:
+            row[:] = observation
+        else:
+            write_any(observation, row)
+
+    def write_number(observation: Any, row: np.ndarray) -> None:
+        if type(observation) is int:
+            row[0] = observation
+        else:
+            write_any(observation, row)
+
+    if only and only.kind == "box":
+        return write_vector
+    return write_number if only and not only.shape and only.starts == (0,) else write_any
+
+
+_ABSENT = object()
+
+
+def _follow(observation: Any, leaf: Leaf) -> Any:
+    for step in leaf.path:
+        if isinstance(step, Choice):
+            if observation[0] != step.index:
+                return _ABSENT
+            step = 1
+        observation = observation[step]
+    return observation
+
+
+def _encode(value: Any, leaf: Leaf, image: Image | None) -> np.ndarray:
+    if leaf.characters:
+        value = [leaf.characters.index(letter) for letter in value] + [len(leaf.characters)] * (
+            leaf.size - len(value)
+        )
+    array = np.asarray(value)
+    if array.size != leaf.size or (
+        leaf.kind == "image" and array.squeeze().shape != tuple(n for n in leaf.shape if n > 1)
+    ):
+        raise ValueError(f"{leaf.name} has shape {array.shape}, not {leaf.shape}")
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{leaf.name} is not made of numbers")
+    if leaf.kind == "image":
+        assert image
+        return _pixels(array.reshape(leaf.shape), image, leaf).ravel()
+    return array.ravel() - np.array(leaf.starts) if leaf.kind == "discrete" else array.ravel()
+
+
+def _pixels(array: np.ndarray, image: Image, leaf: Leaf) -> np.ndarray:
+    if array.dtype != np.uint8 or image.gain != 1:
+        if not np.isfinite(array).all():
+            raise RunError(f"{leaf.name} has a NaN or an infinity")
+        array = np.rint(np.clip(array * np.float32(image.gain), 0, 255)).astype(np.uint8)
+    array = array.transpose(1, 2, 0) if image.channels_first else np.atleast_3d(array)
+    if image.shrink == 1 and not image.grey:
+        return array
+    # The mean of each block, rounded down. Whole-slice sums are many times faster than a reshaped mean.
+    side, rows, columns = image.shrink, image.height * image.shrink, image.width * image.shrink
+    total = np.zeros((image.height, columns, array.shape[2]), np.uint32)
+    for offset in range(side):
+        total += array[offset:rows:side, :columns]
+    parts = [total[:, offset::side] for offset in range(side)]
+    if image.grey:
+        parts = [part[..., channel] for part in parts for channel in range(array.shape[2])]
+    return np.asarray(sum(parts) // len(parts))

@@ -1,0 +1,31 @@
+"""What is known of particular environments by their id, without importing them."""
+
+import re
+from typing import Literal, NamedTuple
+
+
+class Extra(NamedTuple):
+    name: str
+    # Importing this registers the environments.
+    module: str
+
+
+def game_system(env_id: str) -> Literal["atari", "retro"] | None:
+    if re.fullmatch(r"ALE/\w+(-v\d+)?|\w+NoFrameskip-v4", env_id):
+        return "atari"
+    return "retro" if env_id.startswith("retro/") else None
+
+
+def needed_extra(env_id: str) -> Extra | None:
+    if re.fullmatch(r"\w+BulletEnv-v\d+", env_id):
+        return Extra("bullet", "pybullet_envs_gymnasium")
+    bodies = (
+        "Ant|HalfCheetah|Hopper|Humanoid(Standup)?|Inverted(Double)?Pendulum|Pusher|Reacher|Swimmer|Walker2d"
+    )
+    if re.fullmatch(rf"({bodies})-v\d+", env_id):
+        return Extra("mujoco", "mujoco")
+    return Extra("retro", "stable_retro") if game_system(env_id) == "retro" else None
+
+
+def install_command(extra: str) -> str:
+    return f'in gymdeck\'s source folder, run: pip install ".[{extra}]" (or uv sync --extra {extra})'

@@ -1,0 +1,37 @@
+"""Wrappers that make an episode depend on its seed and actions alone, so that it can be replayed."""
+
+import random
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+
+class FreshWorld(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """BipedalWalker keeps its Box2D world across resets, and the solver's leftovers change later episodes."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        walker: Any = self.unwrapped
+        walker._destroy()
+        walker.world = type(walker.world)()
+        return self.env.reset(seed=seed, options=options)
+
+
+class OwnRandomness(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Tie `random`, `np.random` and `np_random` to the episode's seed, whether or not the environment does."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._bits = np.random.PCG64([seed or 0, 1])
+        self.unwrapped.np_random = np.random.default_rng(seed)
+        for space in (self.action_space, self.observation_space):
+            space.seed(seed)
+        self._take_over()
+        return self.env.reset(seed=seed)
+
+    def step(self, action: Any) -> Any:
+        self._take_over()
+        return self.env.step(action)
+
+    def _take_over(self) -> None:
+        random.seed(int(self._bits.random_raw()))
+        np.random.set_bit_generator(self._bits)

@@ -1,0 +1,92 @@
+"""Making a run's folder, whole or not at all."""
+
+import errno
+import itertools
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from gymdeck.engine.config.agents import split_reference
+from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.resolve import resolve
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.home import Home, check_name
+from gymdeck.engine.runs.inherit import inherit
+from gymdeck.engine.runs.status import Status
+
+
+def create_run(home: Home, request: Request, name: str | None = None, *, sweep: str | None = None) -> Run:
+    """Check a request and store it as a run that waits for `control.launch` or `queue.enqueue`."""
+    if name is not None:
+        check_name(name)
+    return store_run(home, resolve(request, home.presets), name, preset=request.source, sweep=sweep)
+
+
+def store_run(
+    home: Home,
+    config: Config,
+    name: str | None = None,
+    *,
+    preset: str | None = None,
+    sweep: str | None = None,
+) -> Run:
+    """Store a resolved config under `name`, or under a new name made from the preset or environment."""
+    names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
+    home.path.mkdir(parents=True, exist_ok=True)
+    # mkdtemp makes a folder that only its owner can enter, so nobody else can steer the run.
+    draft = Run(Path(tempfile.mkdtemp(prefix=".new-", dir=home.path)))
+    try:
+        _fill(draft, config)
+        inherit(home, draft, config)
+        draft.write_status(describe_config(Status(preset=preset, sweep=sweep, created=time.time()), config))
+        for candidate in names:
+            if _take(draft.path, home.path / candidate):
+                return Run(home.path / candidate)
+        raise InputError(
+            f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`."
+        )
+    finally:
+        shutil.rmtree(draft.path, ignore_errors=True)
+
+
+def describe_config(status: Status, config: Config) -> Status:
+    """Fill in the parts of a status that repeat the config."""
+    status.env, status.agent = (_short(name) for name in (config.env.id, config.agent.name))
+    status.seed, status.threads, status.target = config.run.seed, config.run.threads, config.eval.target
+    return status
+
+
+def _short(name: str) -> str:
+    return Path(name).name if split_reference(name) else name
+
+
+def _fill(run: Run, config: Config) -> None:
+    run.write_config(config)
+    run.log_file.touch()
+    for reference in filter(None, map(split_reference, (config.env.id, config.agent.name))):
+        run.code.mkdir(exist_ok=True)
+        shutil.copy(reference[0], run.code)
+
+
+def _numbered(source: str) -> Iterator[str]:
+    stem = Path(source).stem if source.endswith(".toml") else source.rpartition(":")[2]
+    stem = re.sub(r"\W+", "-", stem, flags=re.ASCII).strip("-").lower()[:60] or "run"
+    return (f"{stem}-{number}" for number in itertools.count(1))
+
+
+def _take(draft: Path, target: Path) -> bool:
+    """Renaming fails on a folder with content, so of two processes only one gets the name."""
+    if target.exists() or target.is_symlink():
+        return False
+    try:
+        draft.rename(target)
+    except OSError as error:
+        if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+            return False
+        raise
+    return True

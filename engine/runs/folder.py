@@ -1,0 +1,108 @@
+"""One run's folder: where everything lies, and its config and status."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.files import is_locked, locked, write_whole
+from gymdeck.engine.runs.status import Status
+
+if TYPE_CHECKING:
+    from gymdeck.engine.config.settings import Config
+
+Table = Literal["metrics", "episodes", "evaluations"]
+DIED = "The worker died: it was killed, or the machine shut down. Resume goes on from the last checkpoint."
+_decode_status = msgspec.json.Decoder(Status).decode
+
+
+class Run:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = path.name
+        self.config_file = path / "config.toml"
+        self.status_file = path / "status.json"
+        self.lock_file = path / "worker.lock"
+        self.log_file = path / "run.log"
+        self.commands = path / "commands"
+        self.checkpoints = path / "checkpoints"
+        self.tensorboard = path / "tensorboard"
+        # Copies of the user's environment and agent files, used when the originals are gone.
+        self.code = path / "code"
+        self.best_file = path / "best.npz"
+        self.live_file = path / "live.npz"
+        self.start_file = path / "start.npz"
+
+    def table_file(self, table: Table) -> Path:
+        return self.path / f"{table}.csv"
+
+    def config(self) -> Config:
+        # Imported here because `ls` and `show` need no config, and have to start quickly.
+        from gymdeck.engine.config.toml_file import read_config
+
+        return read_config(self.config_file)
+
+    def write_config(self, config: Config) -> None:
+        from gymdeck.engine.config.toml_file import dump_config
+
+        write_whole(self.config_file, dump_config(config).encode())
+
+    def status(self) -> Status:
+        """The run as it is now. Only the lock proves that a worker lives."""
+        status = self._stored_status()
+        if status.live and self.has_worker():
+            return status
+        if status.live:
+            # Read again: the worker may have ended properly, or another begun, between the two looks.
+            status = self._stored_status()
+            if status.live and self.has_worker():
+                return status
+        return _without_worker(status)
+
+    def status_under_lock(self) -> Status:
+        """The status for a caller who has claimed the run, and so knows that it has no worker."""
+        return _without_worker(self._stored_status())
+
+    def write_status(self, status: Status) -> None:
+        """Only for the holder of the lock."""
+        write_whole(self.status_file, msgspec.json.encode(status), durable=not status.live)
+
+    def has_worker(self) -> bool:
+        return is_locked(self.lock_file)
+
+    @contextmanager
+    def claim(self, patience: float = 1.0) -> Iterator[int]:
+        """Hold the run's lock, which a worker holds for as long as it lives."""
+        with ExitStack() as stack:
+            try:
+                descriptor = stack.enter_context(locked(self.lock_file, patience))
+            except BlockingIOError:
+                raise InputError(f"{self.name} is already training. Stop it first.") from None
+            except FileNotFoundError:
+                raise self._missing() from None
+            yield descriptor
+
+    def _stored_status(self) -> Status:
+        try:
+            status = _decode_status(self.status_file.read_bytes())
+        except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+            if not self.config_file.exists():
+                raise self._missing() from None
+            status = Status(state="failed", error="status.json is missing or damaged. Resume rebuilds it.")
+        status.name, status.folder = self.name, str(self.path)
+        return status
+
+    def _missing(self) -> InputError:
+        return InputError(f"There is no run at {self.path}.")
+
+
+def _without_worker(status: Status) -> Status:
+    if status.live:
+        status.state, status.error = "failed", DIED
+    status.pid, status.seconds_left, status.stopping = None, None, False
+    return status

@@ -1,0 +1,55 @@
+"""The folder that holds the runs."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.status import Status
+
+MAX_NAME_BYTES = 120
+
+
+class Home:
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = Path(path or os.environ.get("GYMDECK_HOME") or "runs").expanduser().absolute()
+        self.presets = self.path / ".presets"
+
+    def names(self) -> list[str]:
+        """The folders that may be runs."""
+        if not self.path.exists():
+            return []
+        return [
+            entry.name for entry in os.scandir(self.path) if entry.is_dir() and not entry.name.startswith(".")
+        ]
+
+    def statuses(self) -> list[Status]:
+        """Every run, oldest first."""
+        found = []
+        for name in self.names():
+            with suppress(InputError, PermissionError):
+                found.append(Run(self.path / name).status())
+        return sorted(found, key=lambda status: (status.created, status.name))
+
+    def run(self, name: str) -> Run:
+        """The run of that name. A path will do, if it leads directly into this home."""
+        given = Path(name)
+        inside = (
+            name == given.name or given.parent.resolve() == self.path.resolve() or name == f"{given.name}/"
+        )
+        run = Run(self.path / given.name)
+        if not (inside and given.name and not given.name.startswith(".") and os.path.isfile(run.config_file)):  # noqa: PTH113
+            raise InputError(f"No run named {name!r} in {self.path}.{suggest(given.name, self.names())}")
+        return run
+
+
+def check_name(name: str) -> str:
+    """Refuse a name for a run, sweep or preset that could act as a path, an option or markup."""
+    if not re.fullmatch(r"\w[\w.,=+-]*", name) or len(name.encode()) > MAX_NAME_BYTES:
+        raise InputError(
+            f"{name[:MAX_NAME_BYTES]!r} cannot be a name. Use up to {MAX_NAME_BYTES} letters, digits and _ . , = + -, "
+            "starting with a letter or digit."
+        )
+    return name

@@ -1,0 +1,3 @@
+from gymdeck.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Typer commands, grouped by topic."""

@@ -1,0 +1,5 @@
+"""Commands for experiments."""
+
+import typer
+
+app = typer.Typer()

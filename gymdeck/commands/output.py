@@ -1,0 +1,47 @@
+"""Printing results to stdout, as JSON or as plain text. Nothing here reads users' text as markup."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from gymdeck.engine.runs.status import Status
+from gymdeck.engine.words import duration, number
+
+
+def print_json(value: Any) -> None:
+    print(msgspec.json.encode(value).decode())
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+
+
+def print_status(status: Status, as_json: bool) -> None:
+    if as_json:
+        print_json(status)
+        return
+    target = "" if status.target is None else f" (target {number(status.target)})"
+    rows = {
+        "name": status.name,
+        "state": status.state + (f" (pid {status.pid})" if status.pid else ""),
+        "error": status.error,
+        "task": f"{status.agent} on {status.env}, seed {status.seed}",
+        "trained": f"{status.env_steps:,} steps, {status.episodes:,} episodes, {status.updates:,} updates",
+        "time": duration(status.seconds),
+        "left": None if status.seconds_left is None else f"at most {duration(status.seconds_left)}",
+        "falls": None if status.falls is None else f"{status.falls:,}",
+        "best return": number(status.best_return) + target,
+        "solved": "yes" if status.solved else "no",
+        "checkpoints": str(status.checkpoints),
+        "folder": status.folder,
+    }
+    print_table(
+        [(name, text) for name, text in rows.items() if text] + [("note", text) for text in status.notices]
+    )

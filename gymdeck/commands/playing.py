@@ -1,0 +1,104 @@
+"""Commands that play a run's policy: eval and video."""
+
+import statistics
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gymdeck.commands.options import CheckpointOption, HomeOption, JsonOption, RunArgument
+from gymdeck.commands.output import print_json
+from gymdeck.engine.errors import InputError, RunError, describe
+from gymdeck.engine.processes import cores, take_stdout
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.words import number
+
+app = typer.Typer()
+
+FirstSeedOption = Annotated[
+    str, typer.Option("--seed", metavar="N", help="Seed of the first episode; the others follow.")
+]
+
+
+@app.command("eval")
+def evaluate(
+    name: RunArgument,
+    episodes: Annotated[
+        str | None, typer.Option(metavar="N", help="Default: the run's eval.target_episodes.")
+    ] = None,
+    seed: FirstSeedOption = "0",
+    checkpoint: CheckpointOption = "best",
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a run's policy on new episodes."""
+    from gymdeck.engine.policy.scoring import Scorers
+    from gymdeck.engine.policy.store import load_policy
+
+    run = Home(home).run(name)
+    config = run.config()
+    seeds = _seeds(seed, episodes or config.eval.target_episodes)
+    policy = load_policy(run, checkpoint)
+    with Scorers(config, run.code, cores()) as scorers:
+        played = [episode for chunk in scorers.play(policy, seeds) for episode in chunk]
+    scores = [episode.score for episode in played]
+    result = {
+        "name": run.name,
+        "checkpoint": checkpoint,
+        "env_steps": policy.env_steps,
+        "seed": seeds[0],
+        "episodes": len(scores),
+        "mean_return": (mean := statistics.fmean(scores)),
+        "std_return": (deviation := statistics.pstdev(scores)),
+        "min_return": min(scores),
+        "max_return": max(scores),
+        "mean_length": statistics.fmean(episode.steps for episode in played),
+        "falls": None if config.env.falls == "none" else sum(episode.fell for episode in played),
+        "returns": scores,
+    }
+    if as_json:
+        print_json(result)
+    else:
+        print(
+            f"{run.name}: mean return {number(mean)} ± {number(deviation)} over {len(scores):,} episodes "
+            f"(from {number(min(scores))} to {number(max(scores))}), with the policy of step {policy.env_steps:,}"
+        )
+
+
+@app.command()
+def video(
+    name: RunArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE.mp4|gif", help="Default: RUN.mp4.")
+    ] = None,
+    episodes: Annotated[str, typer.Option(metavar="N", help="Episodes to record.")] = "1",
+    seed: FirstSeedOption = "0",
+    checkpoint: CheckpointOption = "best",
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record a run's policy. Needs no display."""
+    from gymdeck.engine.export.video import record_video
+    from gymdeck.engine.policy.store import load_policy
+
+    run = Home(home).run(name)
+    seeds, path = _seeds(seed, episodes), output or Path(f"{run.name}.mp4")
+    policy = load_policy(run, checkpoint)
+    with take_stdout():
+        try:
+            scores = record_video(run, policy, path, episodes=len(seeds), seed=seeds[0])
+        except (InputError, RunError, OSError):
+            raise
+        except Exception as error:
+            raise RunError(f"The environment raised {describe(error)}.") from None
+    if as_json:
+        print_json({"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores})
+    else:
+        print(f"Wrote {path} (return {', '.join(map(number, scores))}).")
+
+
+def _seeds(seed: str, episodes: str | int) -> range:
+    from gymdeck.engine.config.schema import check_value
+
+    first = check_value("run.seed", seed)
+    return range(first, first + check_value("eval.episodes", episodes))

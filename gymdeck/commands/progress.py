@@ -1,0 +1,60 @@
+"""The progress bar of a run in the foreground, on stderr."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from gymdeck.commands.output import note
+from gymdeck.engine.runs.status import Status
+from gymdeck.engine.words import duration, number
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Status], None]]:
+    """A function that shows a status: as a bar on a terminal, and otherwise as a line now and then."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    text = TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(bar_width=16), TaskProgressColumn(), text)
+    bar = Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        disable=not sys.stderr.isatty(),
+    )
+    task = bar.add_task("", total=1)
+    said: set[str] = set()
+    last_line = 0.0
+
+    def show(status: Status) -> None:
+        nonlocal last_line
+        for notice in status.notices:
+            if notice not in said:
+                said.add(notice)
+                note(notice)
+        bar.update(task, completed=status.progress, description=_describe(status), refresh=True)
+        if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            last_line = time.monotonic()
+            note(f"{status.name}: {status.progress:.0%} {_describe(status)}")
+
+    if not bar.disable:
+        bar.start()
+    try:
+        yield show
+    finally:
+        with suppress(OSError):  # After a hang-up there is no terminal to tidy.
+            bar.live.stop()
+
+
+def _describe(status: Status) -> str:
+    if status.state != "running":
+        return status.state
+    return (
+        f"{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
+        f"return {number(status.recent_return)}, best {number(status.best_return)}"
+    )

@@ -1,0 +1,134 @@
+"""Commands that start work: train, queue, resume and presets."""
+
+import signal
+from contextlib import suppress
+from types import FrameType
+from typing import Annotated
+
+import typer
+
+from gymdeck.commands.options import (
+    AgentOption,
+    EnvOption,
+    EpisodesOption,
+    FromOption,
+    HomeOption,
+    JsonOption,
+    MinutesOption,
+    NameOption,
+    RunArgument,
+    SeedOption,
+    SetOption,
+    SourceArgument,
+    StepsOption,
+)
+from gymdeck.commands.output import print_json, print_status, print_table
+from gymdeck.commands.progress import progress_bar
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.runs import control
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.foreground import supervise
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.queue import enqueue
+from gymdeck.engine.words import number
+
+app = typer.Typer()
+
+
+@app.command()
+def presets(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """List the presets."""
+    from gymdeck.engine.config.presets import list_presets
+
+    found = list_presets(Home(home).presets)
+    if as_json:
+        print_json([preset._asdict() for preset in found])
+        return
+    rows = [
+        (each.name, each.agent, number(each.target), each.typical_time or "–", each.description)
+        for each in found
+    ]
+    print_table([("NAME", "AGENT", "TARGET", "TIME", "DESCRIPTION"), *rows])
+
+
+@app.command("queue", help="Train in the background, when cores are free.")
+@app.command("train", help="Train in the foreground. Ctrl-C saves and stops.")
+def start(
+    context: typer.Context,
+    source: SourceArgument = None,
+    env: EnvOption = None,
+    agent: AgentOption = None,
+    seed: SeedOption = None,
+    name: NameOption = None,
+    start_from: FromOption = None,
+    steps: StepsOption = None,
+    episodes: EpisodesOption = None,
+    minutes: MinutesOption = None,
+    settings: SetOption = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    from gymdeck.engine.config.request import build_request
+    from gymdeck.engine.runs.create import create_run
+
+    request = build_request(source, settings or [], env, agent, seed, start_from, steps, episodes, minutes)
+    run = create_run(Home(home), request, name)
+    _go(Home(home), run, context.info_name == "queue", as_json)
+
+
+@app.command()
+def resume(
+    name: RunArgument,
+    steps: StepsOption = None,
+    episodes: EpisodesOption = None,
+    minutes: MinutesOption = None,
+    in_queue: Annotated[bool, typer.Option("--queue", help="Go on in the background.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Wake a paused run, or continue any other. A budget is the new total."""
+    from gymdeck.engine.config.request import build_request
+
+    run = Home(home).run(name)
+    status = control.await_exit(run)
+    if budget := build_request(None, {}, steps=steps, episodes=episodes, minutes=minutes).values:
+        control.set_budget(run, budget)
+    if status.state == "paused":
+        print_status(control.wake(run), as_json)
+    elif status.state == "finished" and not budget:
+        status.notices = [
+            "This run has finished. To train on, give it a larger --steps, --episodes or --minutes."
+        ]
+        print_status(status, as_json)
+    else:
+        _go(Home(home), run, in_queue, as_json)
+
+
+class _Signalled(BaseException):
+    pass
+
+
+def _go(home: Home, run: Run, in_queue: bool, as_json: bool) -> None:
+    if in_queue:
+        enqueue(home, [run])
+        print_status(run.status(), as_json)
+        return
+    received: list[int] = []
+
+    def on_signal(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second Ctrl-C must not cut the wait for the checkpoint short.
+            raise _Signalled
+
+    exit_status = 0
+    with suppress(_Signalled), progress_bar() as show:
+        for each in control.STOP_SIGNALS:
+            if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup
+                signal.signal(each, on_signal)
+        exit_status = supervise(run, show)
+    status = run.status()
+    with suppress(OSError):  # After a hang-up there is no terminal to print to.
+        print_status(status, as_json)
+    if status.state == "failed" and exit_status >= 0:
+        raise RunError(f"{run.name} failed: {status.error}")
+    raise typer.Exit(128 + received[0] if received else 128 - exit_status if exit_status < 0 else exit_status)

@@ -1,0 +1,1 @@
+"""Built-in presets: TOML files only."""
