@@ -53,12 +53,8 @@ def load_tree(path: Path, *branches: str) -> Tree:
 
             index = json.loads(archive.read("tree.json"))
             if index["format"] > FORMAT:
-                raise InputError(
-                    f"{path} has format {index['format']}, from a newer gymdeck. Upgrade to open it."
-                )
-            return {
-                key: fetch(value) for key, value in index["tree"].items() if not branches or key in branches
-            }
+                raise InputError(f"{path} has format {index['format']}, from a newer gymdeck. Upgrade to open it.")
+            return {key: fetch(value) for key, value in index["tree"].items() if not branches or key in branches}
     # zipfile reports a flipped bit in a header as any of these.
     except (OSError, zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
         raise DamagedError(f"{path.name} is damaged ({describe(error)}).") from None

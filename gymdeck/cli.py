@@ -38,9 +38,7 @@ def _print_version(wanted: bool) -> None:
 def _root(
     context: typer.Context,
     home: HomeOption = None,
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
 ) -> None:
     if home:
         os.environ["GYMDECK_HOME"] = str(home)

@@ -65,8 +65,7 @@ def _check_combinations(config: Config) -> None:
         "env.fall_reward needs env.falls, which says what a fall is.": (
             env.fall_reward is not None and env.falls == "none"
         ),
-        "env.fall_reward_end needs env.fall_reward.": env.fall_reward_end is not None
-        and env.fall_reward is None,
+        "env.fall_reward_end needs env.fall_reward.": env.fall_reward_end is not None and env.fall_reward is None,
         "With env.history, eval.action_repeat must equal env.action_repeat.": (
             env.history and config.eval.action_repeat not in (0, env.action_repeat)
         ),
@@ -80,9 +79,7 @@ def _check_combinations(config: Config) -> None:
 
 def check_change(config: Config, key: str, value: float) -> None:
     """Refuse a change to a live run, unless the setting allows it."""
-    live = [
-        name for name, setting in SETTINGS.items() if setting.live and setting.applies_to(config.agent.name)
-    ]
+    live = [name for name, setting in SETTINGS.items() if setting.live and setting.applies_to(config.agent.name)]
     if key not in live:
         raise InputError(f"{key} cannot change during a run. These can: {', '.join(live) or 'none'}.")
     check_value(key, value)

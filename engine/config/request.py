@@ -30,9 +30,7 @@ class Request(Struct, frozen=True):
     values: dict[str, Any] = {}
 
     def checked_values(self) -> dict[str, Any]:
-        return anchor_references(
-            {key: check_value(key, value) for key, value in self.values.items()}, Path.cwd()
-        )
+        return anchor_references({key: check_value(key, value) for key, value in self.values.items()}, Path.cwd())
 
     def arguments(self) -> list[str]:
         """The arguments of `gymdeck train` that ask for the same."""

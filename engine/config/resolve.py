@@ -70,9 +70,7 @@ def _with_preset(source: str | None, given: dict[str, Any], saved: Path | None) 
     old, new = preset.get("agent.name"), given.get("agent.name")
     if old and new and agent_info(old).family != agent_info(new).family:
         tuned = ("agent.", "explore.", "train.", "replay.", "env.count", "env.normalize", "about.")
-        preset = {
-            key: value for key, value in preset.items() if key == "agent.gamma" or not key.startswith(tuned)
-        }
+        preset = {key: value for key, value in preset.items() if key == "agent.gamma" or not key.startswith(tuned)}
     return overlay(preset, with_new_budget(given))
 
 

@@ -133,9 +133,7 @@ def format_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(format_value, value)) + "]"
     if isinstance(value, dict):
-        return (
-            "{" + ",".join(f"{format_value(key)}={format_value(item)}" for key, item in value.items()) + "}"
-        )
+        return "{" + ",".join(f"{format_value(key)}={format_value(item)}" for key, item in value.items()) + "}"
     return tomli_w.dumps({"value": value}).removeprefix("value = ").strip()
 
 

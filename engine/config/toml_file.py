@@ -40,9 +40,7 @@ def read_values(path: Path) -> dict[str, Any]:
     values = {}
     for key, value in _dotted(document).items():
         try:
-            values[key] = (
-                msgspec.convert(value, _SPECIAL[key]) if key in _SPECIAL else check_value(key, value)
-            )
+            values[key] = msgspec.convert(value, _SPECIAL[key]) if key in _SPECIAL else check_value(key, value)
         except (InputError, msgspec.ValidationError) as error:
             cause = error if isinstance(error, InputError) else f"{key}: {error}."
             raise InputError(f"{path}, line {_line_of(key, text)}: {cause}") from None

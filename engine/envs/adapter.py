@@ -138,9 +138,7 @@ def _follow(observation: Any, leaf: Leaf) -> Any:
 
 def _encode(value: Any, leaf: Leaf, image: Image | None) -> np.ndarray:
     if leaf.characters:
-        value = [leaf.characters.index(letter) for letter in value] + [len(leaf.characters)] * (
-            leaf.size - len(value)
-        )
+        value = [leaf.characters.index(letter) for letter in value] + [len(leaf.characters)] * (leaf.size - len(value))
     array = np.asarray(value)
     if array.size != leaf.size or (
         leaf.kind == "image" and array.squeeze().shape != tuple(n for n in leaf.shape if n > 1)

@@ -67,9 +67,7 @@ class EnvBatch:
         self._next_seed = next_seed
         self._motor = Motor(layout.actions)
         self._remembers = config.env.history or config.env.frame_stack > 1
-        self.senses = Senses(
-            layout.observations, count, config.env.frame_stack, repeat if config.env.history else 1
-        )
+        self.senses = Senses(layout.observations, count, config.env.frame_stack, repeat if config.env.history else 1)
         self.slots = [Slot(make_env(config, code)) for _ in range(count)]
         self.env_steps = 0
         # Episodes that ended, with their seeds, until the caller takes them.
@@ -136,9 +134,7 @@ class EnvBatch:
                 if slot.over:
                     return False
                 self._decide(index, slot, action)
-        return (
-            not slot.over and slot.score == saved["score"] and np.array_equal(self.senses.views[index], view)
-        )
+        return not slot.over and slot.score == saved["score"] and np.array_equal(self.senses.views[index], view)
 
     def _begin(self, index: int, seed: int | None) -> None:
         slot = self.slots[index]

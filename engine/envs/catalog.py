@@ -19,9 +19,7 @@ def game_system(env_id: str) -> Literal["atari", "retro"] | None:
 def needed_extra(env_id: str) -> Extra | None:
     if re.fullmatch(r"\w+BulletEnv-v\d+", env_id):
         return Extra("bullet", "pybullet_envs_gymnasium")
-    bodies = (
-        "Ant|HalfCheetah|Hopper|Humanoid(Standup)?|Inverted(Double)?Pendulum|Pusher|Reacher|Swimmer|Walker2d"
-    )
+    bodies = "Ant|HalfCheetah|Hopper|Humanoid(Standup)?|Inverted(Double)?Pendulum|Pusher|Reacher|Swimmer|Walker2d"
     if re.fullmatch(rf"({bodies})-v\d+", env_id):
         return Extra("mujoco", "mujoco")
     return Extra("retro", "stable_retro") if game_system(env_id) == "retro" else None

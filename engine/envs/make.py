@@ -60,9 +60,7 @@ def registered_spec(env_id: str) -> gymnasium.envs.registration.EnvSpec:
     except gymnasium.error.Error:
         namespace, base = None, ""
     if (version := find_highest_version(namespace, base)) is not None:
-        raise InputError(
-            f"Gymnasium has no {name}. The current version is {get_env_id(namespace, base, version)}."
-        )
+        raise InputError(f"Gymnasium has no {name}. The current version is {get_env_id(namespace, base, version)}.")
     hint = f" Write {name}:ClassName." if name.endswith(".py") else suggest(name, gymnasium.registry)
     raise InputError(f"Unknown environment {name!r}.{hint or ' Give a registered id or file.py:Name.'}")
 
@@ -72,31 +70,23 @@ def _import_extra(env_id: str) -> None:
         try:
             importlib.import_module(extra.module)
         except ModuleNotFoundError:
-            raise InputError(
-                f"{env_id} needs the {extra.name} extra: {install_command(extra.name)}."
-            ) from None
+            raise InputError(f"{env_id} needs the {extra.name} extra: {install_command(extra.name)}.") from None
 
 
 def _registered(env_id: str, kwargs: dict[str, Any], render: bool) -> Env:
-    kwargs.update(
-        max_episode_steps=-1, disable_env_checker=True, **({"render_mode": "rgb_array"} if render else {})
-    )
+    kwargs.update(max_episode_steps=-1, disable_env_checker=True, **({"render_mode": "rgb_array"} if render else {}))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         return gymnasium.make(registered_spec(env_id), **kwargs)
 
 
 def _from_factory(factory: Any, kwargs: dict[str, Any], render: bool) -> Env:
     if not callable(factory):
-        raise InputError(
-            "The name after the colon must be an environment's class, or a function that makes one."
-        )
+        raise InputError("The name after the colon must be an environment's class, or a function that makes one.")
     if render and "render_mode" in inspect.signature(factory).parameters:
         kwargs["render_mode"] = "rgb_array"
     env = factory(**kwargs)
     if not isinstance(env, gymnasium.Env):
-        raise InputError(
-            f"{type(env).__name__} must derive from gymnasium.Env (the retired gym.Env will not do)."
-        )
+        raise InputError(f"{type(env).__name__} must derive from gymnasium.Env (the retired gym.Env will not do).")
     if render and env.unwrapped.render_mode is None:
         env.unwrapped.render_mode = "rgb_array"
     return env

@@ -20,9 +20,7 @@ _WITHOUT_EFFECT = ("count", "action_repeat", "normalize", "reward_scale", "fall_
 def probe(config: Config, code: Path | None = None) -> Layout:
     """Make the environment and try a few steps. Raises InputError, with the fix, if it cannot be trained on."""
     # Leaving out what cannot matter lets the runs of a sweep share one trial.
-    env = msgspec.structs.replace(
-        config.env, **{name: SETTINGS[f"env.{name}"].default for name in _WITHOUT_EFFECT}
-    )
+    env = msgspec.structs.replace(config.env, **{name: SETTINGS[f"env.{name}"].default for name in _WITHOUT_EFFECT})
     file = Path(reference[0]) if (reference := split_reference(env.id)) else None
     edited = file.stat().st_mtime_ns if file and file.exists() else 0
     return _probe(msgspec.msgpack.encode(Config(env=env, atari=config.atari)), code, edited)
@@ -35,9 +33,7 @@ def _probe(config: bytes, code: Path | None, edited: int) -> Layout:
         try:
             answer, noise = process.communicate(config, timeout=PATIENCE_SECONDS)
         except subprocess.TimeoutExpired:
-            raise InputError(
-                f"The environment took over {PATIENCE_SECONDS} s to start and take a step."
-            ) from None
+            raise InputError(f"The environment took over {PATIENCE_SECONDS} s to start and take a step.") from None
         finally:
             process.kill()
     if not answer:

@@ -34,9 +34,7 @@ def read_layout(env: Env, settings: EnvSettings) -> Layout:
         read_actions(env.action_space),
         settings.max_episode_steps or own_limit or DEFAULT_EPISODE_STEPS,
         # Keyword arguments may make it another task.
-        float(spec.reward_threshold)
-        if spec and spec.reward_threshold is not None and not settings.kwargs
-        else None,
+        float(spec.reward_threshold) if spec and spec.reward_threshold is not None and not settings.kwargs else None,
     )
 
 
@@ -48,9 +46,7 @@ def read_observations(space: spaces.Space[Any], settings: EnvSettings) -> Observ
     leaves.sort(key=lambda leaf: ("image", "box", "discrete").index(leaf.kind))
     layout = ObservationLayout(tuple(leaves), image)
     if not 0 < layout.size + sum(layout.counts) <= MAX_VALUES:
-        raise InputError(
-            f"An observation must have 1 to {MAX_VALUES:,} values, counting each Discrete one-hot."
-        )
+        raise InputError(f"An observation must have 1 to {MAX_VALUES:,} values, counting each Discrete one-hot.")
     return layout
 
 
@@ -65,9 +61,7 @@ def read_actions(space: spaces.Space[Any]) -> ActionLayout:
     low, high = (bound.astype(float).ravel() for bound in (space.low, space.high))
     if not space.is_bounded() or max(-low.min(), high.max()) > _UNBOUNDED:
         raise InputError("The action space has no bounds. Give its Box a finite low and high.")
-    return ActionLayout(
-        str(space.dtype), shape=space.shape, low=tuple(low.tolist()), high=tuple(high.tolist())
-    )
+    return ActionLayout(str(space.dtype), shape=space.shape, low=tuple(low.tolist()), high=tuple(high.tolist()))
 
 
 def _leaves(space: spaces.Space[Any], path: tuple[Any, ...]) -> Iterator[tuple[Leaf, spaces.Space[Any]]]:
@@ -86,9 +80,7 @@ def _leaf(space: spaces.Space[Any], path: tuple[Any, ...]) -> Leaf:
     if isinstance(space, spaces.Box):
         return Leaf(path, "box", space.shape, low=_bounds(space.low), high=_bounds(space.high))
     if isinstance(space, spaces.MultiBinary):
-        return Leaf(
-            path, "box", space.shape, low=_bounds(np.zeros(space.shape)), high=_bounds(np.ones(space.shape))
-        )
+        return Leaf(path, "box", space.shape, low=_bounds(np.zeros(space.shape)), high=_bounds(np.ones(space.shape)))
     if isinstance(space, spaces.Discrete):
         return Leaf(path, "discrete", (), (int(space.n),), (int(space.start),))
     if isinstance(space, spaces.MultiDiscrete):
@@ -122,6 +114,4 @@ def _as_image(space: spaces.Space[Any], settings: EnvSettings) -> Image | None:
         return None
     shrink = min(settings.image_shrink or math.ceil(max(height, width) / _LARGEST_IMAGE), height, width)
     grey = settings.grey and channels > 1
-    return Image(
-        height // shrink, width // shrink, 1 if grey else channels, channels_first, 255 // top, shrink, grey
-    )
+    return Image(height // shrink, width // shrink, 1 if grey else channels, channels_first, 255 // top, shrink, grey)

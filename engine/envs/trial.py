@@ -32,9 +32,7 @@ def try_env(config: Config, code: Path | None = None) -> Layout:
     senses.see(0, 0, observation)
     neutral = np.zeros(1, int) if layout.actions.discrete else np.zeros((1, layout.actions.size), np.float32)
     outcome = env.step(Motor(layout.actions)(neutral)[0])
-    observation, reward, *flags, _ = _unpack(
-        outcome, "step", "observation, reward, terminated, truncated, info"
-    )
+    observation, reward, *flags, _ = _unpack(outcome, "step", "observation, reward, terminated, truncated, info")
     senses.see(0, 0, observation)
     read_reward(reward)
     if any(np.size(flag) != 1 or np.asarray(flag).dtype.kind not in "biuf" for flag in flags):

@@ -58,9 +58,7 @@ def _encode(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
     else:
         options = {"macro_block_size": 2, "output_params": ["-preset", "veryfast", "-crf", "20"]}
     size = first.shape[1::-1]
-    writer = imageio_ffmpeg.write_frames(
-        str(path), size, fps=fps, quality=None, ffmpeg_log_level="error", **options
-    )
+    writer = imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=None, ffmpeg_log_level="error", **options)
     with closing(writer):
         writer.send(None)
         for frame in itertools.chain([first], frames):

@@ -58,9 +58,7 @@ class Preprocessor:
             end = self._pixels + self._numbers
             parts = [x[..., : self._pixels]] if self._pixels else []
             if self._form == "normalized":
-                parts.append(
-                    ops.clip((x[..., self._pixels : end] - scaling.mean) * scaling.scale, -_LIMIT, _LIMIT)
-                )
+                parts.append(ops.clip((x[..., self._pixels : end] - scaling.mean) * scaling.scale, -_LIMIT, _LIMIT))
             elif self._numbers:
                 parts.append(x[..., self._pixels : end])
             parts += [ops.one_hot(x[..., end + index], count) for index, count in enumerate(self._counts)]

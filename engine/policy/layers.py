@@ -178,9 +178,7 @@ AnyLayer = Dense | Convolutions | Dueling | Expectation | Spread | Lookup | Grap
 
 @functools.cache
 def _bucketing(lookup: Lookup) -> tuple[np.ndarray, ...]:
-    low, high, buckets = (
-        np.array(values, np.float32) for values in (lookup.low, lookup.high, lookup.buckets)
-    )
+    low, high, buckets = (np.array(values, np.float32) for values in (lookup.low, lookup.high, lookup.buckets))
     strides = np.array([math.prod(lookup.buckets[index + 1 :]) for index in range(len(buckets))], np.int32)
     return low, buckets / (high - low), buckets - 1, strides
 

@@ -99,9 +99,7 @@ def set_budget(run: Run, budget: dict[str, Any]) -> None:
     }
     for key, total in budget.items():
         if total <= spent[key] and total != getattr(run.config().run, key.removeprefix("run.")):
-            raise InputError(
-                f"A budget is the run's new total, and {run.name} has used {spent[key]:,.10g} {key[4:]}."
-            )
+            raise InputError(f"A budget is the run's new total, and {run.name} has used {spent[key]:,.10g} {key[4:]}.")
     if status.solved:
         values["run.stop_when_solved"] = False
     run.write_config(with_values(run.config(), values))

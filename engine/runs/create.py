@@ -47,9 +47,7 @@ def store_run(
         for candidate in names:
             if _take(draft.path, home.path / candidate):
                 return Run(home.path / candidate)
-        raise InputError(
-            f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`."
-        )
+        raise InputError(f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`.")
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
 

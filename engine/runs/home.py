@@ -21,9 +21,7 @@ class Home:
         """The folders that may be runs."""
         if not self.path.exists():
             return []
-        return [
-            entry.name for entry in os.scandir(self.path) if entry.is_dir() and not entry.name.startswith(".")
-        ]
+        return [entry.name for entry in os.scandir(self.path) if entry.is_dir() and not entry.name.startswith(".")]
 
     def statuses(self) -> list[Status]:
         """Every run, oldest first."""
@@ -36,9 +34,7 @@ class Home:
     def run(self, name: str) -> Run:
         """The run of that name. A path will do, if it leads directly into this home."""
         given = Path(name)
-        inside = (
-            name == given.name or given.parent.resolve() == self.path.resolve() or name == f"{given.name}/"
-        )
+        inside = name == given.name or given.parent.resolve() == self.path.resolve() or name == f"{given.name}/"
         run = Run(self.path / given.name)
         if not (inside and given.name and not given.name.startswith(".") and os.path.isfile(run.config_file)):  # noqa: PTH113
             raise InputError(f"No run named {name!r} in {self.path}.{suggest(given.name, self.names())}")

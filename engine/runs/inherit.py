@@ -42,10 +42,6 @@ def _check_same_networks(source: Run, config: Config) -> None:
     for key in old:
         shaping = key.endswith(_SHAPING) or (key == "env.action_repeat" and config.env.history)
         if shaping and key in new and old[key] != new[key]:
-            raise InputError(
-                f"To start from {source.name}, {key} must be {format_value(old[key])}, as it is there."
-            )
+            raise InputError(f"To start from {source.name}, {key} must be {format_value(old[key])}, as it is there.")
     if probe(earlier, source.code).shapes != probe(config).shapes:
-        raise InputError(
-            f"{config.env.id} has other observations or actions than {source.name} was trained on."
-        )
+        raise InputError(f"{config.env.id} has other observations or actions than {source.name} was trained on.")

@@ -18,39 +18,25 @@ def _preset_names(incomplete: str) -> list[str]:
     return [name for name in preset_files(Home().presets) if name.startswith(incomplete)]
 
 
-HomeOption = Annotated[
-    Path | None, typer.Option("--home", help="Folder of runs. Default: $GYMDECK_HOME, or ./runs.")
-]
+HomeOption = Annotated[Path | None, typer.Option("--home", help="Folder of runs. Default: $GYMDECK_HOME, or ./runs.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.", autocompletion=_run_names)]
 SourceArgument = Annotated[
     str | None,
-    typer.Argument(
-        metavar="[PRESET|FILE.toml]", help="The settings to start from.", autocompletion=_preset_names
-    ),
+    typer.Argument(metavar="[PRESET|FILE.toml]", help="The settings to start from.", autocompletion=_preset_names),
 ]
 EnvOption = Annotated[str | None, typer.Option("--env", metavar="ID|file.py:Name", help="The environment.")]
-AgentOption = Annotated[
-    str | None, typer.Option("--agent", metavar="NAME|file.py:name", help="The algorithm.")
-]
+AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME|file.py:name", help="The algorithm.")]
 # Numbers arrive as text, so that 1e5 and 100_000 work as they do in config files.
 SeedOption = Annotated[str | None, typer.Option("--seed", metavar="N", help="Seed of every random stream.")]
-NameOption = Annotated[
-    str | None, typer.Option("--name", metavar="NAME", help="The run's name. Default: a new one.")
-]
+NameOption = Annotated[str | None, typer.Option("--name", metavar="NAME", help="The run's name. Default: a new one.")]
 FromOption = Annotated[
     str | None,
-    typer.Option(
-        "--from", metavar="RUN[:N]", help="Start with the weights of a run's last or Nth checkpoint."
-    ),
+    typer.Option("--from", metavar="RUN[:N]", help="Start with the weights of a run's last or Nth checkpoint."),
 ]
 StepsOption = Annotated[str | None, typer.Option("--steps", metavar="N", help="Budget in environment steps.")]
-EpisodesOption = Annotated[
-    str | None, typer.Option("--episodes", metavar="N", help="Budget in training episodes.")
-]
-MinutesOption = Annotated[
-    str | None, typer.Option("--minutes", metavar="N", help="Budget in active minutes.")
-]
+EpisodesOption = Annotated[str | None, typer.Option("--episodes", metavar="N", help="Budget in training episodes.")]
+MinutesOption = Annotated[str | None, typer.Option("--minutes", metavar="N", help="Budget in active minutes.")]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="section.key=value", help="Change a setting. Repeatable.")
 ]

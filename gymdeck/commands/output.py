@@ -42,6 +42,4 @@ def print_status(status: Status, as_json: bool) -> None:
         "checkpoints": str(status.checkpoints),
         "folder": status.folder,
     }
-    print_table(
-        [(name, text) for name, text in rows.items() if text] + [("note", text) for text in status.notices]
-    )
+    print_table([(name, text) for name, text in rows.items() if text] + [("note", text) for text in status.notices])

@@ -23,9 +23,7 @@ FirstSeedOption = Annotated[
 @app.command("eval")
 def evaluate(
     name: RunArgument,
-    episodes: Annotated[
-        str | None, typer.Option(metavar="N", help="Default: the run's eval.target_episodes.")
-    ] = None,
+    episodes: Annotated[str | None, typer.Option(metavar="N", help="Default: the run's eval.target_episodes.")] = None,
     seed: FirstSeedOption = "0",
     checkpoint: CheckpointOption = "best",
     home: HomeOption = None,

@@ -44,10 +44,7 @@ def presets(home: HomeOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         print_json([preset._asdict() for preset in found])
         return
-    rows = [
-        (each.name, each.agent, number(each.target), each.typical_time or "–", each.description)
-        for each in found
-    ]
+    rows = [(each.name, each.agent, number(each.target), each.typical_time or "–", each.description) for each in found]
     print_table([("NAME", "AGENT", "TARGET", "TIME", "DESCRIPTION"), *rows])
 
 
@@ -96,9 +93,7 @@ def resume(
     if status.state == "paused":
         print_status(control.wake(run), as_json)
     elif status.state == "finished" and not budget:
-        status.notices = [
-            "This run has finished. To train on, give it a larger --steps, --episodes or --minutes."
-        ]
+        status.notices = ["This run has finished. To train on, give it a larger --steps, --episodes or --minutes."]
         print_status(status, as_json)
     else:
         _go(Home(home), run, in_queue, as_json)

@@ -59,9 +59,7 @@ class AgentSettings(Section, frozen=True):
         Convolutions,
         doc("[filters, kernel, stride] of each layer that reads an image.", agents=NEURAL, max_length=16),
     ] = ((16, 8, 4), (32, 4, 2))
-    activation: Annotated[
-        Literal["relu", "elu", "tanh"], doc("Follows each hidden layer.", agents=NEURAL)
-    ] = "relu"
+    activation: Annotated[Literal["relu", "elu", "tanh"], doc("Follows each hidden layer.", agents=NEURAL)] = "relu"
     initializer: Annotated[
         Literal["fan-in", "xavier"], doc("Scale of the uniform starting weights.", agents=NEURAL)
     ] = "fan-in"
@@ -73,15 +71,11 @@ class AgentSettings(Section, frozen=True):
         Literal["squared", "huber"], doc("Loss on the TD error.", agents=("sac", "td3", "ddpg", "naf", "dqn"))
     ] = "squared"
     gradient_clip: Annotated[float, doc("Largest gradient norm; 0 for no limit.", agents=NEURAL, ge=0)] = 0.0
-    tau: Annotated[float, doc("How far target networks move each time.", agents=OFF_POLICY, gt=0, le=1)] = (
-        0.005
-    )
+    tau: Annotated[float, doc("How far target networks move each time.", agents=OFF_POLICY, gt=0, le=1)] = 0.005
     target_period: Annotated[
         int, doc("Updates between moves of the target networks.", agents=OFF_POLICY, ge=1, le=10**7)
     ] = 1
-    actor_period: Annotated[
-        int, doc("Critic updates for each actor update.", agents=("tqc", "td3"), ge=1, le=100)
-    ] = 1
+    actor_period: Annotated[int, doc("Critic updates for each actor update.", agents=("tqc", "td3"), ge=1, le=100)] = 1
     average: Annotated[
         float,
         doc(
@@ -91,21 +85,15 @@ class AgentSettings(Section, frozen=True):
             le=1,
         ),
     ] = 0.0
-    temperature: Annotated[
-        float, doc("Starting weight of the entropy bonus.", agents=_ENTROPY, gt=0, le=1000)
-    ] = 1.0
+    temperature: Annotated[float, doc("Starting weight of the entropy bonus.", agents=_ENTROPY, gt=0, le=1000)] = 1.0
     target_entropy: Annotated[float, doc("Entropy to keep, per action dimension.", agents=_ENTROPY)] = -1.0
     critics: Annotated[int, doc("Number of critics.", agents=("tqc",), ge=1, le=20)] = 2
     quantiles: Annotated[int, doc("Quantiles that each critic predicts.", agents=("tqc",), ge=1, le=200)] = 10
     dropped_quantiles: Annotated[
         int, doc("Top quantiles left out of the target, per critic.", agents=("tqc",), ge=0, le=199)
     ] = 1
-    target_noise: Annotated[
-        float, doc("Deviation of the noise on target actions.", agents=("td3",), ge=0, le=2)
-    ] = 0.2
-    double: Annotated[bool, doc("Choose the target's action with the online network.", agents=("dqn",))] = (
-        False
-    )
+    target_noise: Annotated[float, doc("Deviation of the noise on target actions.", agents=("td3",), ge=0, le=2)] = 0.2
+    double: Annotated[bool, doc("Choose the target's action with the online network.", agents=("dqn",))] = False
     dueling: Annotated[bool, doc("Split Q into a value and advantages.", agents=("dqn",))] = False
     atoms: Annotated[int, doc("Points of the return distribution.", agents=("c51",), ge=2, le=1001)] = 51
     min_value: Annotated[float, doc("The lowest of those points.", agents=("c51",))] = -10.0
@@ -123,13 +111,7 @@ class ExploreSettings(Section, frozen=True):
     epsilon_horizon: Annotated[
         int, doc("The schedule's length in decisions (episodes if logarithmic).", ge=1, le=MAX_STEPS)
     ] = 100_000
-    gaussian: Annotated[
-        float, doc("Deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)
-    ] = 0.0
-    uniform: Annotated[
-        float, doc("Half-width of uniform noise on continuous actions.", live=True, ge=0, le=10)
-    ] = 0.0
-    ou_deviation: Annotated[float, doc("Deviation of Ornstein-Uhlenbeck noise.", live=True, ge=0, le=10)] = (
-        0.0
-    )
+    gaussian: Annotated[float, doc("Deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)] = 0.0
+    uniform: Annotated[float, doc("Half-width of uniform noise on continuous actions.", live=True, ge=0, le=10)] = 0.0
+    ou_deviation: Annotated[float, doc("Deviation of Ornstein-Uhlenbeck noise.", live=True, ge=0, le=10)] = 0.0
     ou_damping: Annotated[float, doc("How fast that noise returns to zero.", ge=0, le=1)] = 0.15

@@ -36,9 +36,7 @@ class RunSettings(Section, frozen=True):
     ] = "auto"
     precision: Annotated[
         Literal["float32", "bfloat16", "auto"],
-        doc(
-            "Precision of matrix products in updates. auto: bfloat16 if the processor has it.", agents=NEURAL
-        ),
+        doc("Precision of matrix products in updates. auto: bfloat16 if the processor has it.", agents=NEURAL),
     ] = "float32"
     checkpoint_seconds: Annotated[float, doc("Seconds between automatic checkpoints.", gt=0, le=86400)] = 30.0
     keep_checkpoints: Annotated[int, doc("Automatic checkpoints to keep.", ge=2, le=10_000)] = 3

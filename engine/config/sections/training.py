@@ -9,9 +9,7 @@ from gymdeck.engine.config.sections.base import MAX_STEPS, Section, doc
 class TrainSettings(Section, frozen=True):
     """Training goes in rounds: some decisions in every environment, and one call to the learner."""
 
-    collect_steps: Annotated[
-        int, doc("Decisions in each environment per round.", agents=LEARNING, ge=1, le=65536)
-    ] = 8
+    collect_steps: Annotated[int, doc("Decisions in each environment per round.", agents=LEARNING, ge=1, le=65536)] = 8
     updates_per_decision: Annotated[
         float, doc("Updates for each decision collected.", agents=OFF_POLICY, gt=0, le=100)
     ] = 1.0
@@ -32,9 +30,7 @@ class ReplaySettings(Section, frozen=True):
 class EvalSettings(Section, frozen=True):
     """Judging the greedy policy, on environments and seeds of its own."""
 
-    every: Annotated[int, doc("Environment steps between evaluations; 0 for never.", ge=0, le=MAX_STEPS)] = (
-        10_000
-    )
+    every: Annotated[int, doc("Environment steps between evaluations; 0 for never.", ge=0, le=MAX_STEPS)] = 10_000
     episodes: Annotated[int, doc("Episodes in each evaluation.", ge=1, le=10**6)] = 10
     seed: Annotated[int, doc("Chooses the evaluation episodes, together with run.seed.", ge=0, lt=2**32)] = 0
     at_start: Annotated[bool, doc("Also evaluate before any training.")] = False
@@ -46,7 +42,5 @@ class EvalSettings(Section, frozen=True):
         int, doc("Action repeat of the saved policy; 0 for the same as in training.", ge=0, le=1000)
     ] = 0
     target: Annotated[float | None, doc("The mean return that counts as solved.")] = None
-    target_episodes: Annotated[
-        int, doc("New episodes that check a policy against the target.", ge=1, le=10**6)
-    ] = 100
+    target_episodes: Annotated[int, doc("New episodes that check a policy against the target.", ge=1, le=10**6)] = 100
     margin: Annotated[float, doc("The least by which that check must beat the target.", ge=0)] = 0.0
