@@ -1,0 +1,164 @@
+"""A TFAgent as a learner: a whole round of its updates in one compiled call."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from tf_agents.agents import tf_agent
+from tf_agents.trajectories import PolicyStep, StepType, TimeStep, Transition
+
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.policy.network import Network
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.training.learner import Report
+
+log = logging.getLogger("gymdeck")
+Losses = dict[str, tf.Tensor]
+
+
+class Assembly(NamedTuple):
+    agent: tf_agent.TFAgent
+    # The policy's network, and the variables whose values, end to end, are its weights.
+    network: Network
+    acting: Sequence[tf.Variable]
+    # One update on a batch, giving values for the metrics table by column.
+    update: Callable[[Experience], Losses]
+
+
+def transition(batch: Experience) -> Transition:
+    """A batch as TF-Agents' n-step transitions."""
+    middle, unused = tf.fill(tf.shape(batch.reward), StepType.MID), tf.zeros_like(batch.reward)
+    return Transition(
+        TimeStep(middle, unused, unused, batch.observation),
+        PolicyStep(batch.action),
+        TimeStep(middle, batch.reward, batch.discount, batch.next_observation),
+    )
+
+
+class TensorLearner:
+    """Every variable made while the agent is built or first traced is part of its state, so none can be missed."""
+
+    def __init__(self, config: Config, layout: Layout, assemble: Callable[[Kit], Assembly]) -> None:
+        _configure_tensorflow(config)
+        self._config = config
+        self._variables: list[tf.Variable] = []
+        with tf.variable_creator_scope(self._register):
+            self.kit = Kit(config, layout)
+            self.assembly = assemble(self.kit)
+            self.assembly.agent.initialize()
+            self.network = self.assembly.network
+            self._average = tf.Variable(self._weights(), trainable=False) if config.agent.average else None
+            self._round = self._compile()
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        updates = len(experience.reward)
+        try:
+            losses, weights, judged = self._round(experience, np.float32(learning_rate), np.int32(updates))
+        except tf.errors.InvalidArgumentError as error:
+            # Outside XLA, TF-Agents checks its losses itself.
+            if "inf or nan" in error.message.lower():
+                raise FloatingPointError("loss") from None
+            raise
+        means = {name: float(value) for name, value in losses.items()}
+        return Report(updates, means, weights.numpy(), judged.numpy(), self._histograms(), {})
+
+    def report(self) -> Report:
+        return Report(0, {}, self._weights().numpy(), self._judged().numpy(), {}, {})
+
+    def state(self) -> Tree:
+        return {str(place): np.asarray(variable.numpy()) for place, variable in enumerate(self._variables)}
+
+    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
+        own = {str(place): variable for place, variable in enumerate(self._variables)}
+        if {place: tuple(each.shape) for place, each in own.items()} != {
+            key: each.shape for key, each in state.items()
+        }:
+            raise RunError("The saved weights do not fit this agent. Its networks or its options have changed.")
+        for place, variable in own.items():
+            if not (weights_only and variable is self.kit.noise.state):
+                variable.assign(state[place])
+
+    def example(self) -> Experience:
+        """Zeros in the shape of a round's experience."""
+        config, kit = self._config, self.kit
+        shape = (config.updates_per_round, config.agent.batch_size)
+        seen, action = (
+            np.zeros((*shape, *spec.shape), spec.dtype.as_numpy_dtype)
+            for spec in (kit.observation_spec, kit.action_spec)
+        )
+        number, flag = np.zeros(shape, np.float32), np.zeros(shape, bool)
+        return Experience(seen, action, number, number, seen, flag, flag)
+
+    def _compile(self) -> Callable[..., Any]:
+        mode = self._config.run.mode
+        if mode == "eager":
+            tf.config.run_functions_eagerly(True)
+            return self._updates
+        arguments = (self.example(), np.float32(0), np.int32(0))
+        specs = tf.nest.map_structure(lambda array: tf.TensorSpec(array.shape, array.dtype), arguments)
+        compiled = tf.function(self._updates, jit_compile=mode == "xla", autograph=False).get_concrete_function(*specs)
+
+        def call(*values: Any) -> Any:
+            return compiled(*tf.nest.map_structure(tf.convert_to_tensor, values))
+
+        call(*arguments)  # With no updates to do, this only compiles.
+        return call
+
+    def _updates(
+        self, experience: Experience, rate: tf.Tensor, count: tf.Tensor
+    ) -> tuple[Losses, tf.Tensor, tf.Tensor]:
+        self.kit.learning_rate.assign(rate)
+        experience = tf.nest.map_structure(tf.convert_to_tensor, experience)
+        names: list[str] = []
+
+        def update(index: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            losses = self.assembly.update(Experience(*(part[index] for part in experience)))
+            names[:] = losses
+            if self._average is not None:
+                self._average.assign_add(self._config.agent.average * (self._weights() - self._average))
+            return index + 1, sums + tf.stack([*losses.values(), *[0.0] * (3 - len(losses))])
+
+        _, sums = tf.while_loop(lambda index, _: index < count, update, (0, tf.zeros(3)), parallel_iterations=1)
+        means = sums / tf.cast(count, tf.float32)
+        return {name: means[place] for place, name in enumerate(names)}, self._weights(), self._judged()
+
+    def _weights(self) -> tf.Tensor:
+        return tf.concat([tf.reshape(variable, [-1]) for variable in self.assembly.acting], 0)
+
+    def _judged(self) -> tf.Tensor:
+        return self._weights() if self._average is None else self._average.read_value()
+
+    def _histograms(self) -> dict[str, np.ndarray]:
+        kit, found = self.kit, {}
+        if "weights" in self._config.log.summaries:
+            for number, layer in enumerate(self.network.unpack(NUMPY, self._weights().numpy())):
+                found.update({f"weights/policy_{number}_{place}": array for place, array in enumerate(layer)})
+        for name, optimizer in kit.optimizers.items():
+            found.update({f"gradients/{name}_{place}": each.numpy() for place, each in enumerate(optimizer.gradients)})
+        if kit.td_errors is not None:
+            found["td_errors"] = kit.td_errors.numpy()
+        return {name: np.asarray(values) for name, values in found.items()}
+
+    def _register(self, create: Callable[..., tf.Variable], **options: Any) -> tf.Variable:
+        self._variables.append(create(**options))
+        return self._variables[-1]
+
+
+def _configure_tensorflow(config: Config) -> None:
+    # Too late in a process that has used TensorFlow already, which a worker never has.
+    with suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(config.run.learner_threads)
+        tf.config.threading.set_inter_op_parallelism_threads(1)
+        for gpu in tf.config.list_physical_devices("GPU"):
+            tf.config.experimental.set_memory_growth(gpu, True)
+            tf.config.experimental.enable_op_determinism()
+            log.info("Learning on %s.", gpu.name)
+    tf.random.set_seed(config.run.seed)

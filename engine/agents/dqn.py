@@ -1,0 +1,37 @@
+"""Deep Q-networks (Mnih et al., 2015) from TF-Agents, with the double and dueling options."""
+
+import tensorflow as tf
+from tf_agents.agents.dqn import dqn_agent
+
+from gymdeck.engine.agents.base import Assembly, TensorLearner, transition
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.agents.networks import FlatNetwork
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.layers import Dueling
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner
+
+
+def assemble(kit: Kit) -> Assembly:
+    settings = kit.config.agent
+    after = [Dueling()] if settings.dueling else []
+    chain = kit.chain(kit.actions.count + settings.dueling, "values", *after, layer_norm=settings.layer_norm)
+    online = kit.network(FlatNetwork, chain)
+    agent = (dqn_agent.DdqnAgent if settings.double else dqn_agent.DqnAgent)(
+        kit.time_step_spec,
+        kit.action_spec,
+        q_network=online,
+        target_q_network=kit.network(FlatNetwork, chain),
+        optimizer=kit.optimizer("q", [online.flat]),
+        target_update_tau=settings.tau,
+        target_update_period=settings.target_period,
+        td_errors_loss_fn=kit.td_loss,
+        gamma=settings.gamma,
+        train_step_counter=tf.Variable(0, dtype=tf.int64),
+    )
+    return Assembly(agent, chain, [online.flat], lambda batch: {"loss": agent.train(transition(batch)).loss})
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TensorLearner(config, layout, assemble)

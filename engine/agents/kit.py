@@ -1,0 +1,119 @@
+"""What an agent is built from: specs, networks, optimizers and noise, all as the config describes them."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import tensorflow as tf
+from tf_agents.specs import BoundedTensorSpec
+from tf_agents.trajectories import time_step
+
+from gymdeck.engine.agents.adam import Adam
+from gymdeck.engine.agents.networks import Critic, FlatNetwork
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.inputs import Inputs
+from gymdeck.engine.policy.layers import AnyLayer, Convolutions, Dense
+from gymdeck.engine.policy.network import Head, Network
+from gymdeck.engine.policy.tensor_ops import TensorOps
+from gymdeck.engine.training.seeds import stream
+
+Net = TypeVar("Net", bound=FlatNetwork)
+
+
+class Kit:
+    def __init__(self, config: Config, layout: Layout) -> None:
+        self.config, self.actions, self.inputs = config, layout.actions, Inputs.of(config, layout)
+        self.ops = TensorOps(config.run.precision)
+        self.random = stream(config, "weights")
+        # TensorFlow's global seed is not repeatable under XLA, and cannot be saved. This can.
+        self.noise = tf.random.Generator.from_seed(int(stream(config, "noise").integers(2**62)), "philox")
+        self.learning_rate = tf.Variable(config.agent.learning_rate, trainable=False)
+        self.optimizers: dict[str, Adam] = {}
+        self.observation_spec = tf.TensorSpec([self.inputs.size], layout.observations.dtype, "observation")
+        self.time_step_spec = time_step.time_step_spec(self.observation_spec)
+        self.action_spec = (
+            BoundedTensorSpec((), tf.int32, 0, self.actions.count - 1, "action")
+            if self.actions.discrete
+            else BoundedTensorSpec([self.actions.size], tf.float32, -1, 1, "action")
+        )
+        wanted = "td_errors" in config.log.summaries
+        self.td_errors = tf.Variable(tf.zeros(config.agent.batch_size), trainable=False) if wanted else None
+
+    def encoder(self) -> tuple[list[AnyLayer], int]:
+        """The layers that read an image, if there is one, and the size of what they give."""
+        agent, inputs, image = self.config.agent, self.inputs, self.inputs.observations.image
+        if not image:
+            return [], inputs.size
+        shape = (image.height, image.width, image.channels)
+        layer = Convolutions(
+            inputs.slots, shape, inputs.width - image.size, agent.convolutions, agent.activation, agent.initializer
+        )
+        return [layer], layer.units
+
+    def hidden(self, size: int, widths: Sequence[int], *, layer_norm: bool = False) -> tuple[list[AnyLayer], int]:
+        """Dense layers on an input of `size`, and the size of what they give."""
+        agent = self.config.agent
+        sizes = (size, *widths)
+        layers: list[AnyLayer] = [
+            Dense(inputs, units, agent.activation, layer_norm, agent.initializer)
+            for inputs, units in zip(sizes, widths, strict=False)
+        ]
+        return layers, sizes[-1]
+
+    def output(self, size: int, units: int, activation: str = "linear", gain: float = 1.0) -> Dense:
+        return Dense(size, units, activation, initializer=self.config.agent.initializer, gain=gain)
+
+    def chain(
+        self,
+        units: int,
+        head: Head,
+        *after: AnyLayer,
+        widths: Sequence[int] | None = None,
+        layer_norm: bool = False,
+        activation: str = "linear",
+        gain: float = 1.0,
+    ) -> Network:
+        """From observations, through agent.layers (or `widths`), to `units` outputs, and then through `after`."""
+        encoder, size = self.encoder()
+        hidden, size = self.hidden(size, self.config.agent.layers if widths is None else widths, layer_norm=layer_norm)
+        return Network((*encoder, *hidden, self.output(size, units, activation, gain), *after), head)
+
+    def network(self, kind: type[Net], chain: Network) -> Net:
+        return kind(self.observation_spec, chain, self.ops, self.random)
+
+    def critic(self, outputs: int = 1) -> Critic:
+        agent = self.config.agent
+        encoder, size = self.encoder()
+        seeing, seen = self.hidden(size, agent.critic_observation_layers, layer_norm=agent.layer_norm)
+        acting, acted = self.hidden(self.actions.size, agent.critic_action_layers, layer_norm=agent.layer_norm)
+        joint, size = self.hidden(seen + acted, agent.critic_layers or agent.layers, layer_norm=agent.layer_norm)
+        chains = (Network((*encoder, *seeing)), Network(tuple(acting)), Network((*joint, self.output(size, outputs))))
+        return Critic((self.observation_spec, self.action_spec), chains, self.ops, self.random)
+
+    def optimizer(self, name: str, variables: Sequence[tf.Variable], rate_factor: float = 1.0) -> Adam:
+        """Adam at a multiple of the scheduled learning rate. `name` labels its summaries."""
+        agent = self.config.agent
+        self.optimizers[name] = Adam(
+            variables,
+            lambda: self.learning_rate * rate_factor,
+            epsilon=agent.adam_epsilon,
+            clip=agent.gradient_clip,
+            keep_gradients="gradients" in self.config.log.summaries,
+        )
+        return self.optimizers[name]
+
+    def td_loss(self, targets: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+        """agent.loss, element by element."""
+        errors = targets - values
+        self.note_td_errors(errors)
+        return huber(errors) if self.config.agent.loss == "huber" else tf.square(errors)
+
+    def note_td_errors(self, errors: tf.Tensor) -> None:
+        if self.td_errors is not None:
+            self.td_errors.assign(tf.reshape(errors, [-1])[: self.td_errors.shape[0]])
+
+
+def huber(errors: tf.Tensor) -> tf.Tensor:
+    clipped = tf.stop_gradient(tf.clip_by_value(errors, -1, 1))
+    # Written so that the gradient is just `clipped`.
+    return clipped * errors - 0.5 * clipped**2

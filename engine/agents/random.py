@@ -1,0 +1,32 @@
+"""The baseline that learns nothing."""
+
+import numpy as np
+
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.network import Network
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner, Report
+
+
+class RandomLearner:
+    network = Network((), "random")
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        return self.report()
+
+    def report(self) -> Report:
+        nothing = np.zeros(0, np.float32)
+        return Report(0, {}, nothing, nothing, {}, {})
+
+    def state(self) -> Tree:
+        return {}
+
+    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
+        pass
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return RandomLearner()

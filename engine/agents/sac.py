@@ -1,0 +1,62 @@
+"""Soft actor-critic (Haarnoja et al., 2018): TF-Agents' own, with noise that can be saved."""
+
+import math
+from typing import Any
+
+import tensorflow as tf
+from tf_agents.agents.sac import sac_agent
+from tf_agents.trajectories import TimeStep
+
+from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.agents.networks import SquashedActor
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner
+
+
+class RepeatableSacAgent(sac_agent.SacAgent):
+    def __init__(self, kit: Kit) -> None:
+        settings = kit.config.agent
+        self._noise = kit.noise
+        self.actor = kit.network(SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
+        critics = [kit.critic() for _ in range(4)]
+        super().__init__(
+            kit.time_step_spec,
+            kit.action_spec,
+            actor_network=self.actor,
+            critic_network=critics[0],
+            critic_network_2=critics[1],
+            target_critic_network=critics[2],
+            target_critic_network_2=critics[3],
+            actor_optimizer=kit.optimizer("actor", [self.actor.flat]),
+            critic_optimizer=kit.optimizer("critic", [each.flat for each in critics[:2]], settings.critic_rate_factor),
+            alpha_optimizer=None,
+            target_update_tau=settings.tau,
+            target_update_period=settings.target_period,
+            td_errors_loss_fn=kit.td_loss,
+            gamma=settings.gamma,
+            initial_log_alpha=math.log(settings.temperature),
+            target_entropy=settings.target_entropy * kit.actions.size,
+            train_step_counter=tf.Variable(0, dtype=tf.int64),
+        )
+        # Its variable exists only now.
+        self._alpha_optimizer = kit.optimizer("temperature", [self._log_alpha], settings.temperature_rate_factor)
+
+    def update(self, batch: Experience) -> Losses:
+        losses = self.train(transition(batch)).extra
+        return {"loss": losses.critic_loss, "actor_loss": losses.actor_loss, "temperature": tf.exp(self._log_alpha)}
+
+    def _actions_and_log_probs(self, time_steps: TimeStep, training: bool = False) -> Any:
+        return self.actor.sample(time_steps.observation, self._noise)
+
+
+def assemble(kit: Kit) -> Assembly:
+    agent = RepeatableSacAgent(kit)
+    return Assembly(agent, agent.actor.chain, [agent.actor.flat], agent.update)
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TensorLearner(config, layout, assemble)

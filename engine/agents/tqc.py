@@ -1,0 +1,127 @@
+"""Truncated quantile critics (Kuznetsov et al., 2020), as a TFAgent."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+from tf_agents.agents import data_converter, tf_agent
+from tf_agents.policies import actor_policy, greedy_policy
+
+from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
+from gymdeck.engine.agents.kit import Kit, huber
+from gymdeck.engine.agents.networks import Critic, SquashedActor
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner
+
+
+def truncated_targets(
+    next_quantiles: tf.Tensor, entropy_bonus: tf.Tensor, reward: tf.Tensor, discount: tf.Tensor, dropped: int
+) -> tf.Tensor:
+    """[batch, kept]: all the critics' [batch, atoms] but the `dropped` highest, in any order, backed up one step."""
+    atoms = next_quantiles.shape[-1]
+    ascending = -tf.math.top_k(-next_quantiles, atoms - dropped).values
+    return reward[:, None] + discount[:, None] * (ascending + entropy_bonus[:, None])
+
+
+def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept]."""
+    count = quantiles.shape[-1]
+    levels = (tf.range(count, dtype=tf.float32) + 0.5) / count
+    errors = targets[:, None, None, :] - quantiles[..., None]
+    return tf.reduce_mean(tf.where(errors < 0, 1 - levels[:, None], levels[:, None]) * huber(errors))
+
+
+class TqcAgent(tf_agent.TFAgent):
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        settings = self._settings = kit.config.agent
+        self.actor = kit.network(SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
+        self._critics = [kit.critic(settings.quantiles) for _ in range(settings.critics)]
+        self._targets = [kit.critic(settings.quantiles) for _ in range(settings.critics)]
+        self._log_temperature = tf.Variable(math.log(settings.temperature))
+        self._actor_loss = tf.Variable(0.0, trainable=False)
+        self._actor_optimizer = kit.optimizer("actor", [self.actor.flat])
+        self._critic_optimizer = kit.optimizer("critic", _flats(self._critics), settings.critic_rate_factor)
+        self._temperature_optimizer = kit.optimizer(
+            "temperature", [self._log_temperature], settings.temperature_rate_factor
+        )
+        policy = actor_policy.ActorPolicy(kit.time_step_spec, kit.action_spec, self.actor)
+        super().__init__(
+            kit.time_step_spec,
+            kit.action_spec,
+            greedy_policy.GreedyPolicy(policy),
+            policy,
+            train_sequence_length=2,
+            train_step_counter=tf.Variable(0, dtype=tf.int64),
+        )
+        self._as_transition = data_converter.AsTransition(self.data_context, squeeze_time_dim=True)
+
+    def update(self, batch: Experience) -> Losses:
+        losses: Losses = self.train(transition(batch)).extra
+        return losses
+
+    def _initialize(self) -> None:
+        self._move_targets(1.0)
+
+    def _train(self, experience: Any, weights: Any = None) -> tf_agent.LossInfo:
+        now, step, later = self._as_transition(experience)
+        settings, temperature = self._settings, tf.exp(self._log_temperature)
+        next_actions, log_densities = self.actor.sample(later.observation, self._kit.noise)
+        targets = truncated_targets(
+            tf.concat([target.forward(later.observation, next_actions) for target in self._targets], -1),
+            -temperature * log_densities,
+            later.reward,
+            settings.gamma * later.discount,
+            settings.dropped_quantiles * settings.critics,
+        )
+        with tf.GradientTape() as tape:
+            quantiles = tf.stack([critic.forward(now.observation, step.action) for critic in self._critics], 1)
+            loss = quantile_loss(quantiles, targets)
+        self._critic_optimizer.minimize(loss, _flats(self._critics), tape)
+        self._kit.note_td_errors(tf.reduce_mean(targets, 1) - tf.reduce_mean(quantiles, (1, 2)))
+
+        self.train_step_counter.assign_add(1)
+        self._every(settings.actor_period, lambda: self._train_actor(now.observation))
+        self._every(settings.target_period, lambda: self._move_targets(settings.tau))
+        return tf_agent.LossInfo(
+            loss, {"loss": loss, "actor_loss": self._actor_loss.read_value(), "temperature": temperature}
+        )
+
+    def _train_actor(self, observations: tf.Tensor) -> None:
+        temperature = tf.exp(self._log_temperature)
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(self.actor.flat)
+            actions, log_densities = self.actor.sample(observations, self._kit.noise)
+            values = tf.reduce_mean([critic.forward(observations, actions) for critic in self._critics])
+            loss = temperature * tf.reduce_mean(log_densities) - values
+        self._actor_optimizer.minimize(loss, [self.actor.flat], tape)
+        self._actor_loss.assign(loss)
+        surplus = -tf.reduce_mean(log_densities) - self._settings.target_entropy * self._kit.actions.size
+        self._temperature_optimizer.apply_gradients([(surplus, self._log_temperature)])
+
+    def _move_targets(self, share: float) -> None:
+        for critic, target in zip(self._critics, self._targets, strict=True):
+            target.flat.assign((1 - share) * target.flat + share * critic.flat)
+
+    def _every(self, period: int, work: Callable[[], None]) -> None:
+        if period == 1:
+            work()
+        else:
+            tf.cond(self.train_step_counter % period == 0, work, lambda: None)
+
+
+def _flats(critics: list[Critic]) -> list[tf.Variable]:
+    return [critic.flat for critic in critics]
+
+
+def assemble(kit: Kit) -> Assembly:
+    agent = TqcAgent(kit)
+    return Assembly(agent, agent.actor.chain, [agent.actor.flat], agent.update)
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TensorLearner(config, layout, assemble)

@@ -1,0 +1,144 @@
+"""Playing many greedy episodes, in processes of their own. Run as a module, this is one of them."""
+
+import os
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import IO, Self
+
+import msgspec
+import numpy as np
+
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.batch import EnvBatch, Episode
+from gymdeck.engine.errors import RunError, describe
+from gymdeck.engine.policy.inputs import Scaling
+from gymdeck.engine.policy.policy import Policy, PolicySpec
+from gymdeck.engine.processes import spawn, take_stdout
+
+_MOST_ENVS = 16
+_CHUNKS = 20
+
+
+class Job(msgspec.Struct):
+    config: Config
+    spec: PolicySpec
+    # The weights, mean and scale, as float32.
+    arrays: tuple[bytes, bytes, bytes]
+    seeds: list[int]
+
+
+def play_episodes(config: Config, policy: Policy, seeds: Sequence[int], code: Path | None = None) -> list[Episode]:
+    """One episode for each seed, in that order, on new environments."""
+    waiting = iter(seeds)
+    count = min(_MOST_ENVS, max(1, len(seeds) // 4))
+    spec = policy.spec
+    envs = EnvBatch(config, spec.layout, lambda: next(waiting, None), count=count, repeat=spec.action_repeat, code=code)
+    policy.reset(seeds[0])
+    with closing(envs):
+        while len(envs.ended) < len(seeds):
+            envs.step(np.asarray(policy.decide(envs.senses.features)))
+    played = dict(envs.ended)
+    return [played[seed] for seed in seeds]
+
+
+class Scorers:
+    """A pool of playing processes. How episodes are split up does not depend on its size, so nor do results."""
+
+    def __init__(self, config: Config, code: Path, processes: int, *, niceness: int = 0) -> None:
+        self._config, self._size = config, processes
+        self._arguments = (str(code), str(niceness), str(os.getpid()))
+        self._threads = ThreadPoolExecutor(processes)
+        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        self._all: list[subprocess.Popen[bytes]] = []
+        self._guard = threading.Lock()
+        self._closed = False
+
+    def play(self, policy: Policy, seeds: Sequence[int]) -> Iterator[list[Episode]]:
+        """The episodes in order, a few at a time. Those not yet asked for are mostly never played."""
+        weights, mean, scale = (array.astype(np.float32).tobytes() for array in (policy.weights, *policy.scaling))
+        size = max(min(5, -(-len(seeds) // 2)), len(seeds) // _CHUNKS)
+        running: deque[Future[list[Episode]]] = deque()
+        for first in range(0, len(seeds), size):
+            if len(running) == self._size:
+                yield running.popleft().result()
+            job = Job(self._config, policy.spec, (weights, mean, scale), list(seeds[first : first + size]))
+            running.append(self._threads.submit(self._ask, job))
+        while running:
+            yield running.popleft().result()
+
+    def close(self) -> None:
+        """End the processes at once. A `play` under way raises."""
+        with self._guard:
+            self._closed = True
+        for process in self._all:
+            process.kill()
+        self._threads.shutdown(cancel_futures=True)
+        for process in self._all:
+            with suppress(BrokenPipeError), process:
+                pass
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask(self, job: Job) -> list[Episode]:
+        with self._guard:
+            if self._idle.empty() and not self._closed:
+                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+                self._all.append(spawn(f"{__package__}.scoring", *self._arguments, **pipes))
+                self._idle.put(self._all[-1])
+            process = self._idle.get_nowait()
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            _write(process.stdin, job)
+        if not (message := _read(process.stdout)):
+            raise RunError(f"The environment ended its process in evaluation, with status {process.wait()}.")
+        self._idle.put(process)
+        answer: list[Episode] | str = msgspec.msgpack.decode(message, type=list[Episode] | str)
+        if isinstance(answer, str):
+            raise RunError(f"In evaluation: {answer}")
+        return answer
+
+
+def _write(stream: IO[bytes], value: object) -> None:
+    message = msgspec.msgpack.encode(value)
+    stream.write(len(message).to_bytes(8) + message)
+    stream.flush()
+
+
+def _read(stream: IO[bytes]) -> bytes:
+    size = int.from_bytes(stream.read(8))
+    return message if len(message := stream.read(size)) == size else b""
+
+
+def _serve(code: Path, niceness: int, parent: int) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
+    os.nice(niceness)
+    with take_stdout() as channel:
+        while message := _read(sys.stdin.buffer):
+            job = msgspec.msgpack.decode(message, type=Job)
+            weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
+            try:
+                policy = Policy(job.spec, weights, Scaling(mean, scale))
+                _write(channel, play_episodes(job.config, policy, job.seeds, code))
+            except Exception as error:
+                _write(channel, describe(error))
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

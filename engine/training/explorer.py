@@ -1,0 +1,65 @@
+"""Choosing training actions: the policy's own randomness, and the configured exploration on top."""
+
+import numpy as np
+
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.sections.agent import ExploreSettings
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import ActionLayout
+from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.policy import Policy, random_actions
+
+
+class Explorer:
+    def __init__(self, config: Config, layout: ActionLayout, random: np.random.Generator) -> None:
+        self._layout, self._random, self._count = layout, random, config.env.count
+        # On-policy agents need each action as it was drawn; the adapter clips it for the environment.
+        self._clips = agent_info(config.agent.name).experience == "replay"
+        self._drift = np.zeros((self._count, layout.size), np.float32)
+
+    def random(self) -> np.ndarray:
+        return random_actions(self._layout, self._random, self._count)
+
+    def act(self, policy: Policy, features: np.ndarray, settings: ExploreSettings, epsilon: float) -> np.ndarray:
+        if epsilon >= 1 or policy.spec.network.head == "random":
+            return self.random()
+        actions = self._sample(policy, policy.outputs(features))
+        if not self._layout.discrete:
+            actions = self._with_noise(actions, settings)
+        if epsilon:
+            chosen = self._random.random(self._count) < epsilon
+            if chosen.any():
+                actions[chosen] = self.random()[chosen]
+        return actions
+
+    def state(self) -> Tree:
+        return {"drift": self._drift}
+
+    def restore(self, state: Tree) -> None:
+        self._drift = state["drift"]
+
+    def _sample(self, policy: Policy, outputs: np.ndarray) -> np.ndarray:
+        network = policy.spec.network
+        if network.head == "logits":
+            return np.asarray((outputs + self._random.gumbel(size=outputs.shape)).argmax(-1))
+        if network.head not in ("squashed", "normal"):
+            return np.array(network.greedy(NUMPY, outputs))
+        size = self._layout.size
+        deviations = np.exp(NUMPY.clip(outputs[:, size:], *LOG_DEVIATION_RANGE))
+        drawn: np.ndarray = outputs[:, :size] + deviations * self._normal()
+        return np.tanh(drawn) if network.head == "squashed" else drawn
+
+    def _with_noise(self, actions: np.ndarray, settings: ExploreSettings) -> np.ndarray:
+        if settings.gaussian:
+            actions += settings.gaussian * self._normal()
+        if settings.uniform:
+            actions += settings.uniform * self.random()
+        if settings.ou_deviation:
+            self._drift = (1 - settings.ou_damping) * self._drift + settings.ou_deviation * self._normal()
+            actions += self._drift
+        return NUMPY.clip(actions, -1, 1) if self._clips else actions
+
+    def _normal(self) -> np.ndarray:
+        return self._random.standard_normal(self._drift.shape, np.float32)

@@ -1,0 +1,163 @@
+"""Evaluating snapshots beside training, and keeping the best.
+
+A result takes effect at a step that was fixed when its evaluation began, however long it takes.
+"""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+import numpy as np
+
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.sections.training import EvalSettings
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.policy.policy import Policy
+from gymdeck.engine.policy.scoring import Scorers
+from gymdeck.engine.policy.store import save_policy
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.seeds import evaluation_seeds
+
+# Standard errors, of the difference from a second test of the same size, by which a check must pass.
+_CONFIDENCE = 2.0
+# Evaluation yields to learning and collecting, until they wait for it.
+_NICENESS = 10
+
+
+class Case(NamedTuple):
+    policy: Policy
+    number: int
+    due: int
+    episodes: int
+    seconds: float
+
+
+class Verdict(NamedTuple):
+    scores: list[float]
+    mean_length: float
+    check: list[float]
+    solved: bool
+
+    @property
+    def score(self) -> float:
+        return float(np.mean(self.check if self.solved else self.scores + self.check))
+
+
+def passes(scores: Sequence[float], settings: EvalSettings) -> bool:
+    """Whether the scores beat the target by enough that as many new episodes would too."""
+    assert settings.target is not None
+    error = float(np.std(scores)) * (2 / len(scores)) ** 0.5
+    return float(np.mean(scores)) - max(settings.margin, _CONFIDENCE * error) >= settings.target
+
+
+def may_yet_pass(scores: Sequence[float], settings: EvalSettings) -> bool:
+    """Whether a check would pass if all its remaining episodes were as good as its upper quartile."""
+    hoped = [float(np.quantile(scores, 0.75))] * (settings.target_episodes - len(scores))
+    return passes([*scores, *hoped], settings)
+
+
+class Judge:
+    def __init__(self, config: Config, run: Run) -> None:
+        self._config, self._run = config, run
+        self._thread = ThreadPoolExecutor(1)
+        self._scorers: Scorers | None = None
+        self._verdict: Future[Verdict] | None = None
+        self._begun = 0
+        self.judged_step = -1
+        self.case: Case | None = None
+        self.best: Policy | None = None
+        self.best_return: float | None = None
+        self.solved = False
+        self.seconds = 0.0
+
+    def begin(self, policy: Policy, episodes: int, seconds: float) -> None:
+        settings = self._config.eval
+        self.case = Case(policy, self._begun, policy.env_steps + int(settings.lag * settings.every), episodes, seconds)
+        self._begun += 1
+        self._hear()
+
+    def decided(self, patience: float) -> bool:
+        return bool(wait([self._hear()], patience).done)
+
+    def conclude(self) -> Tree:
+        """Apply the verdict, and return it as a row of the evaluations table."""
+        case, verdict = self.case, self._hear().result()
+        assert case
+        self.case = self._verdict = None
+        self.judged_step = case.policy.env_steps
+        if self.best_return is None or (verdict.solved, verdict.score) >= (self.solved, self.best_return):
+            self.best, self.best_return, self.solved = case.policy, verdict.score, verdict.solved
+            self._publish()
+        return {
+            "env_steps": case.policy.env_steps,
+            "episodes": case.episodes,
+            "seconds": case.seconds,
+            "mean_return": float(np.mean(verdict.scores)),
+            "std_return": float(np.std(verdict.scores)),
+            "mean_length": verdict.mean_length,
+            "check_return": float(np.mean(verdict.check)) if verdict.check else None,
+            "check_episodes": len(verdict.check),
+            "solved": int(verdict.solved),
+        }
+
+    def rest(self) -> None:
+        """End the playing processes. An evaluation under way starts over when it is next needed."""
+        if self._verdict and not self._verdict.done():
+            self._verdict = None
+        if self._scorers:
+            self._scorers.close()
+            self._scorers = None
+
+    def wake(self) -> None:
+        if self.case:
+            self._hear()
+
+    def state(self) -> Tree:
+        case = self.case and {**self.case._asdict(), "policy": self.case.policy.to_tree()}
+        return {
+            "begun": self._begun,
+            "judged_step": self.judged_step,
+            "case": case,
+            "best_return": self.best_return,
+            "solved": self.solved,
+        }
+
+    def restore(self, state: Tree, best: Tree | None) -> None:
+        self._begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
+        self.judged_step = state["judged_step"]
+        if case := state["case"]:
+            self.case = Case(**{**case, "policy": Policy.from_tree(case["policy"])})
+        self.best = Policy.from_tree(best) if best else None
+        self._publish()
+
+    def _publish(self) -> None:
+        if self.best:
+            save_policy(self._run.best_file, self.best)
+        else:
+            self._run.best_file.unlink(missing_ok=True)
+
+    def _hear(self) -> Future[Verdict]:
+        assert self.case
+        if not self._verdict:
+            threads = self._config.run.threads
+            niceness = _NICENESS if threads > 1 else 0
+            self._scorers = self._scorers or Scorers(self._config, self._run.code, threads, niceness=niceness)
+            self._verdict = self._thread.submit(self._evaluate, self._scorers, self.case)
+        return self._verdict
+
+    def _evaluate(self, scorers: Scorers, case: Case) -> Verdict:
+        began, config, settings = time.perf_counter(), self._config, self._config.eval
+        seeds = evaluation_seeds(config, "picking", case.number, settings.episodes)
+        played = [episode for chunk in scorers.play(case.policy, seeds) for episode in chunk]
+        scores, check, solved = [episode.score for episode in played], [], False
+        # Once solved, only a policy that looks better than the best is worth a check.
+        bar = self.best_return if self.solved else settings.target
+        if bar is not None and (np.mean(scores) > bar if self.solved else np.mean(scores) >= bar):
+            seeds = evaluation_seeds(config, "checking", case.number, settings.target_episodes)
+            for chunk in scorers.play(case.policy, seeds):
+                check += [episode.score for episode in chunk]
+                if not (solved := may_yet_pass(check, settings)):
+                    break
+        self.seconds += time.perf_counter() - began
+        return Verdict(scores, float(np.mean([episode.steps for episode in played])), check, solved)

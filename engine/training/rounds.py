@@ -1,0 +1,196 @@
+"""Collecting and learning, in rounds. Nothing here depends on the time, or on which algorithm learns."""
+
+import time
+from concurrent.futures import Future
+
+import numpy as np
+
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.batch import EnvBatch
+from gymdeck.engine.envs.catalog import game_system
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.inputs import Inputs, Preprocessor
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.policy import Policy, PolicySpec
+from gymdeck.engine.replay.buffer import Experience, Replay
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training import schedules, seeds
+from gymdeck.engine.training.explorer import Explorer
+from gymdeck.engine.training.learner import LearnerThread, Report
+from gymdeck.engine.training.normalizer import Normalizer
+from gymdeck.engine.training.recorder import Recorder
+
+
+class Rounds:
+    """Each tick is one decision in every environment. Each round begins by handing the learner its batches.
+
+    With overlap, the learner works on them during the round, and its weights act from the next round on.
+    """
+
+    recorder: Recorder
+
+    def __init__(self, config: Config, layout: Layout, run: Run) -> None:
+        self.config, self._layout = config, layout
+        self._kind = agent_info(config.agent.name).experience
+        self._random = {name: seeds.stream(config, name) for name in ("episodes", "exploration", "replay")}
+        env = config.env
+        self.envs = EnvBatch(
+            config,
+            layout,
+            lambda: seeds.training_seed(self._random["episodes"]),
+            count=env.count,
+            repeat=env.action_repeat,
+            code=run.code,
+        )
+        self.learning = LearnerThread(config, layout, run)
+        self._inputs = Inputs.of(config, layout)
+        self._preprocess = Preprocessor(self._inputs)
+        self.normalizer = Normalizer(self._inputs)
+        self._explorer = Explorer(config, layout.actions, self._random["exploration"])
+        self._newest = self.envs.senses.views[:, -1]
+        self._no_action = np.zeros(env.count if layout.actions.discrete else (env.count, layout.actions.size), np.int32)
+        rows = config.train.collect_steps + env.frame_stack
+        if self._kind == "replay":
+            rows = -(-config.replay.capacity // env.count)
+        self.replay = Replay(rows, self._newest, self._no_action, env.frame_stack)
+        self.decisions = 0
+        self.env_seconds = 0.0
+        # The config with the changes that have come into force.
+        self._current, self._changes_applied = config, 0
+        self._epsilon = schedules.epsilon(config, schedules.Clock(0, 0))
+        self._acting: Report | None = None
+        self._pending: Future[Report] | None = None
+        self._policy: Policy | None = None
+
+    @property
+    def warming_up(self) -> bool:
+        return self._kind == "replay" and self.decisions < self.config.replay.warmup
+
+    def tick(self) -> None:
+        ticks = self.replay.end
+        # The first tick only resets the environments.
+        if ticks > 1 and (ticks - 1) % self.config.train.collect_steps == 0:
+            self._exchange()
+        began = time.perf_counter()
+        if ticks == 0:
+            actions = self._no_action
+        elif self.warming_up and not self.config.run.start_from:
+            actions = self._explorer.random()
+        else:
+            self._policy = self._policy or self._make_policy(self._report().weights, self.config.env.action_repeat)
+            actions = self._explorer.act(self._policy, self.envs.senses.features, self._current.explore, self._epsilon)
+        tick = self.envs.step(actions)
+        self.replay.add(self._newest, actions, tick)
+        self.decisions += len(tick.ages) - tick.ages.count(0)
+        for _, episode in self.envs.ended:
+            self.recorder.episode(episode, self.envs.env_steps)
+        self.envs.ended.clear()
+        self.env_seconds += time.perf_counter() - began
+
+    def snapshot(self) -> Policy:
+        """The policy to judge and keep, as of this tick."""
+        return self._make_policy(self._report().judged, self.config.eval.action_repeat or self.config.env.action_repeat)
+
+    def scheduled(self) -> dict[str, float | None]:
+        return {
+            "learning_rate": None if self._kind == "none" else schedules.learning_rate(self._current, self._clock()),
+            "epsilon": self._epsilon if self._current.explore.epsilon else None,
+        }
+
+    def inherit(self, state: Tree) -> None:
+        """Take the weights from another run's state."""
+        self.learning.restore(state["learner"], weights_only=True)
+        self.normalizer.restore(state["normalizer"])
+
+    def state(self) -> Tree:
+        """All but the replay. Waits for the learner's round, whose result still takes effect at its own tick."""
+        return {
+            "pending": self._pending.result()._asdict() if self._pending else None,
+            "acting": self._report()._asdict(),
+            "learner": self.learning.state(),
+            "envs": self.envs.state(),
+            "normalizer": self.normalizer.state(),
+            "explorer": self._explorer.state(),
+            "random": {name: random.bit_generator.state for name, random in self._random.items()},
+            "decisions": self.decisions,
+            "epsilon": self._epsilon,
+            "changes_applied": self._changes_applied,
+        }
+
+    def restore(self, state: Tree) -> int:
+        """Returns the number of episodes in progress that could not be restored."""
+        lost = self.envs.restore(state["envs"])
+        self.learning.restore(state["learner"])
+        self.normalizer.restore(state["normalizer"])
+        self._explorer.restore(state["explorer"])
+        for name, random in self._random.items():
+            random.bit_generator.state = state["random"][name]
+        self.decisions, self._epsilon = state["decisions"], state["epsilon"]
+        self._apply_changes(state["changes_applied"])
+        self._acting = Report(**state["acting"])
+        if state["pending"]:
+            self._pending = Future()
+            self._pending.set_result(Report(**state["pending"]))
+        return lost
+
+    def _exchange(self) -> None:
+        config, clock = self.config, self._clock()
+        self._apply_changes(sum(change.step <= self.envs.env_steps for change in config.changes))
+        self._epsilon = schedules.epsilon(self._current, clock)
+        finished, self._pending = self._pending, None
+        if experience := self._experience(clock):
+            self._report()  # The starting weights act until the first round's are due.
+            rate = schedules.learning_rate(self._current, clock)
+            self._pending = self.learning.learn(experience, rate, self.envs.env_steps)
+            if config.run.threads == 1:
+                self._pending.result()
+            if self._kind == "rollout" or not config.train.overlap:
+                finished, self._pending = self._pending, None
+        if self.normalizer.active:
+            self.normalizer.update(self.replay.recent_views(config.train.collect_steps))
+        if finished:
+            self._acting = finished.result()
+            self.recorder.learned(self._acting)
+        self._policy = None
+
+    def _experience(self, clock: schedules.Clock) -> Experience | None:
+        config, shaping = self.config, schedules.shaping(self.config, clock)
+        if self._kind == "rollout":
+            experience = self.replay.rollout(config.train.collect_steps, shaping)
+        elif self._kind == "replay" and not self.warming_up and self.replay.can_sample(config.agent.n_step):
+            shape = (config.updates_per_round, config.agent.batch_size)
+            experience = self.replay.sample(self._random["replay"], shape, config.agent.n_step, shaping)
+        else:
+            return None
+
+        def prepared(features: np.ndarray) -> np.ndarray:
+            inputs: np.ndarray = self._preprocess(NUMPY, features, self.normalizer.scaling)
+            return inputs.reshape(*features.shape[:2], -1)
+
+        return experience._replace(
+            observation=prepared(experience.observation), next_observation=prepared(experience.next_observation)
+        )
+
+    def _apply_changes(self, count: int) -> None:
+        if count > self._changes_applied:
+            changes = sorted(self.config.changes, key=lambda change: change.step)[:count]
+            self._current = with_values(self.config, {change.key: change.value for change in changes})
+            self._changes_applied = count
+
+    def _clock(self) -> schedules.Clock:
+        return schedules.Clock(self.decisions, self.recorder.totals.episodes)
+
+    def _report(self) -> Report:
+        self._acting = self._acting or self.learning.report().result()
+        return self._acting
+
+    def _make_policy(self, weights: np.ndarray, action_repeat: int) -> Policy:
+        env, network = self.config.env, self.learning.learner.network
+        takes_stacks = game_system(env.id) == "atari"
+        spec = PolicySpec(
+            self._layout, self._inputs, network, action_repeat, env.history, env.frame_stack, takes_stacks
+        )
+        return Policy(spec, weights, self.normalizer.scaling, self.envs.env_steps)

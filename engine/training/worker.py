@@ -1,0 +1,198 @@
+"""The process that trains one run. `control.launch` starts it, already holding the run's lock."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.errors import InputError, RunError, describe
+from gymdeck.engine.files import write_whole
+from gymdeck.engine.policy.store import load_policy, save_policy
+from gymdeck.engine.runs.commands import Command, pending
+from gymdeck.engine.runs.control import STOP_SIGNALS
+from gymdeck.engine.runs.create import describe_config
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.heartbeat import Heartbeat
+from gymdeck.engine.training.trainer import Stopwatch, Trainer
+
+log = logging.getLogger("gymdeck")
+_POLL = 0.05
+_RESERVE_BYTES = 1 << 16
+_PACKAGES = (
+    "gymdeck",
+    "tensorflow",
+    "tf-agents",
+    "tf-keras",
+    "numpy",
+    "gymnasium",
+    "box2d",
+    "ale-py",
+    "mujoco",
+    "pybullet",
+)
+
+
+class Worker:
+    def __init__(self, run: Run, attached: bool) -> None:
+        self._run = run
+        self._stopwatch = Stopwatch(time.time() - run.status_file.stat().st_mtime)
+        self._heartbeat = Heartbeat(run)
+        self._signal = 0
+        self._paused = False
+        # Deleting this makes room to say that the disk is full.
+        self._reserve = run.path / ".reserve"
+        for each in STOP_SIGNALS:
+            signal.signal(each, lambda number, _: self._stop(number))
+        if attached:
+            threading.Thread(target=self._stop_when_caller_leaves, args=(os.dup(0),), daemon=True).start()
+
+    def main(self) -> int:
+        try:
+            self._train()
+        except BaseException as error:
+            self._fail(error)
+            return 1
+        finally:
+            self._reserve.unlink(missing_ok=True)
+            self._run.live_file.unlink(missing_ok=True)
+            if self._heartbeat.trainer:
+                self._heartbeat.trainer.judge.rest()
+        return 128 + self._signal if self._signal else 0
+
+    def _train(self) -> None:
+        run, heartbeat, status = self._run, self._heartbeat, self._heartbeat.status
+        self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
+        config = run.config()
+        describe_config(status, config)
+        log.info(f"Training {status.agent} on {status.env}, seed {status.seed}.")
+        trainer = heartbeat.trainer = Trainer(config, try_env(config, run.code), run, self._stopwatch)
+        trainer.notices += self._note_versions()
+        for notice in trainer.notices:
+            log.warning(notice)
+        polled = 0.0
+        for _ in trainer.work():
+            if time.monotonic() - polled > _POLL:
+                self._attend(trainer)
+                polled = time.monotonic()
+            if status.stopping:
+                trainer.save()
+                log.info("Stopped.")
+                heartbeat.publish("stopped")
+                return
+        trainer.judge.rest()
+        if config.run.final_video:
+            self._record_video(trainer)
+        log.info("Finished%s.", ", solved" if trainer.judge.solved else "")
+        heartbeat.publish("finished")
+
+    def _attend(self, trainer: Trainer) -> None:
+        """Carry out commands and save when it is time. While paused, stay here."""
+        status = self._heartbeat.status
+        trainer.recorder.flush()
+        if status.state == "starting" and trainer.rounds.learning.ready:
+            self._heartbeat.publish("running")
+        if self._stopwatch.read() - trainer.saved_at > trainer.config.run.checkpoint_seconds:
+            trainer.save()
+        while True:
+            if not self._run.commands.is_dir():
+                raise RunError("The run's folder was moved or deleted while it trained.")
+            for file, command in pending(self._run):
+                self._obey(trainer, command)
+                file.unlink(missing_ok=True)
+            if not self._paused or status.stopping:
+                return
+            time.sleep(2 * _POLL)
+
+    def _obey(self, trainer: Trainer, command: Command) -> None:
+        if command.action == "publish":
+            save_policy(self._run.live_file, trainer.rounds.snapshot(), durable=False)
+            return
+        if command.action == "stop":
+            self._stop(0)
+        elif command.action == "checkpoint":
+            trainer.save(kept=True)
+        elif command.action == "change":
+            trainer.change(command.key, command.value)
+        elif command.action == "pause" and not self._paused:
+            trainer.judge.rest()
+            trainer.save()
+            self._stopwatch.stop()
+            self._paused = True
+            log.info("Paused.")
+        elif command.action == "wake" and self._paused:
+            self._stopwatch.go()
+            trainer.reread_config()
+            trainer.judge.wake()
+            self._paused = False
+            log.info("Going on.")
+        self._heartbeat.publish("paused" if self._paused else "running" if trainer.rounds.learning.ready else None)
+
+    def _stop(self, signal_number: int) -> None:
+        self._signal = self._signal or signal_number
+        self._heartbeat.status.stopping = True
+
+    def _stop_when_caller_leaves(self, pipe: int) -> None:
+        os.read(pipe, 1)
+        self._stop(0)
+        with suppress(OSError):
+            self._heartbeat.publish()
+
+    def _record_video(self, trainer: Trainer) -> None:
+        from gymdeck.engine.export.video import record_video
+
+        try:
+            record_video(self._run, load_policy(self._run), self._run.path / "final.mp4", episodes=3)
+        except InputError as error:
+            trainer.notices.append(f"No closing video: {error}")
+
+    def _note_versions(self) -> list[str]:
+        """Store the versions of the packages that results depend on, and tell of any that changed."""
+        now = {}
+        for package in _PACKAGES:
+            with suppress(PackageNotFoundError):
+                now[package] = version(package)
+        file = self._run.path / "versions.json"
+        if not file.exists():
+            write_whole(file, json.dumps(now, indent=1).encode())
+        first = json.loads(file.read_bytes())
+        changed = [f"{name} {first[name]} to {now[name]}" for name in now if first.get(name, now[name]) != now[name]]
+        return (
+            [f"Since this run began, {', '.join(changed)}: results may differ from an unbroken run."] if changed else []
+        )
+
+    def _fail(self, error: BaseException) -> None:
+        with suppress(OSError):
+            self._reserve.unlink(missing_ok=True)
+        cause = (
+            f"Cannot write the run's files: {error.strerror}."
+            if isinstance(error, OSError) and error.errno
+            else describe(error)
+        )
+        self._heartbeat.status.error = cause
+        with suppress(OSError):
+            self._heartbeat.publish("failed")
+        # The traceback shows users the line of their own code that raised.
+        log.error("Failed: %s", cause, exc_info=error.__cause__ if isinstance(error, InputError | RunError) else error)
+
+
+def _main() -> None:
+    handler = logging.StreamHandler(sys.stdout)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = logging.raiseExceptions = False
+    # The learner needs the GIL only between calls, and would otherwise wait 5 ms for it each time.
+    sys.setswitchinterval(2e-4)
+    exit_status = Worker(Run(Path(sys.argv[1])), sys.argv[2] == "attached").main()
+    os._exit(exit_status)  # All is on disk, and TensorFlow takes a second to tidy up.
+
+
+if __name__ == "__main__":
+    _main()
