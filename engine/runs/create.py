@@ -71,10 +71,14 @@ def _fill(run: Run, config: Config) -> None:
         shutil.copy(reference[0], run.code)
 
 
-def _numbered(source: str) -> Iterator[str]:
+def name_stem(source: str) -> str:
+    """The start of a name, made from a preset, a file or an environment."""
     stem = Path(source).stem if source.endswith(".toml") else source.rpartition(":")[2]
-    stem = re.sub(r"\W+", "-", stem, flags=re.ASCII).strip("-").lower()[:60] or "run"
-    return (f"{stem}-{number}" for number in itertools.count(1))
+    return re.sub(r"\W+", "-", stem, flags=re.ASCII).strip("-").lower()[:60] or "run"
+
+
+def _numbered(source: str) -> Iterator[str]:
+    return (f"{name_stem(source)}-{number}" for number in itertools.count(1))
 
 
 def _take(draft: Path, target: Path) -> bool:

@@ -3,6 +3,7 @@
 Run as a module, this is that dispatcher.
 """
 
+import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -46,14 +47,26 @@ def enqueue(home: Home, runs: Iterable[Run]) -> None:
         control.await_exit(run)
     with _editing(home) as queue:
         for run in runs:
-            with run.claim():
-                status = run.status_under_lock()
-                if status.state != "queued":
-                    status.state, status.error = "queued", None
-                    run.write_status(status)
+            mark_queued(run)
             if all(entry.name != run.name for entry in queue.waiting):
                 queue.waiting.append(Entry(run.name, str(Path.cwd())))
     revive(home)
+
+
+def mark_queued(run: Run) -> None:
+    with run.claim():
+        status = run.status_under_lock()
+        if status.state != "queued":
+            status.state, status.error = "queued", None
+            run.write_status(status)
+
+
+def mark_failed(run: Run, error: str) -> None:
+    """For a run that could not be started."""
+    with suppress(OSError, InputError), run.claim():
+        status = run.status_under_lock()
+        status.state, status.error = "failed", error
+        run.write_status(status)
 
 
 def move(home: Home, name: str, places: int) -> None:
@@ -94,7 +107,7 @@ def _dispatch(home: Home) -> None:
     while read_queue(home).waiting:
         statuses = {status.name: status for status in home.statuses()}
         # A paused run keeps its place: people pause to get their machine back.
-        busy = [status for status in statuses.values() if status.live]
+        busy = [status for status in statuses.values() if status.live and status.host in (None, socket.gethostname())]
         with _editing(home) as queue:
             for entry in list(queue.waiting):
                 run = Run(home.path / entry.name)
@@ -131,10 +144,7 @@ def _start(run: Run, folder: Path) -> None:
     except InputError:
         pass  # It was stopped, removed or started by hand in the meantime.
     except OSError as error:
-        with suppress(OSError, InputError), run.claim():
-            status = run.status_under_lock()
-            status.state, status.error = "failed", describe(error)
-            run.write_status(status)
+        mark_failed(run, describe(error))
 
 
 if __name__ == "__main__":
