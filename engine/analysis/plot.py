@@ -1,0 +1,81 @@
+"""Learning curves as a figure for print. Needs no display."""
+
+import io
+import itertools
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from gymdeck.engine.analysis.curves import AXIS_NAMES, Curve
+from gymdeck.engine.analysis.history import Axis
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers do the same in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
+_MARKERS = "os^DvP*X"
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    # A dollar sign in a label is a dollar sign.
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "gymdeck",
+}
+
+
+def draw_figure(curves: Sequence[Curve], axis: Axis, file_format: str) -> bytes:
+    """A PNG, SVG or PDF file, with a panel for each environment."""
+    envs = list(dict.fromkeys(curve.summary.env for curve in curves))
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(6.3, 3.6 * len(envs)), layout="constrained")
+        for env, axes in zip(envs, figure.subplots(len(envs), squeeze=False)[:, 0], strict=True):
+            _draw_panel(axes, [curve for curve in curves if curve.summary.env == env], axis)
+        file = io.BytesIO()
+        figure.savefig(file, format=file_format, dpi=300, bbox_inches="tight")
+    return file.getvalue()
+
+
+def _draw_panel(axes: Axes, curves: Sequence[Curve], axis: Axis) -> None:
+    handles, labels = [], []
+    for curve, colour, marker in zip(curves, itertools.cycle(COLOURS), itertools.cycle(_MARKERS)):
+        whole = max(1, int((curve.x <= curve.complete_until).sum()))
+        style: dict[str, Any] = {"color": colour, "linewidth": 1.4}
+        handles += axes.plot(
+            curve.x[:whole],
+            curve.mean[:whole],
+            marker=marker,
+            markersize=3.5,
+            markevery=0.1 if whole > 1 else 1,
+            **style,
+        )
+        axes.plot(curve.x[whole - 1 :], curve.mean[whole - 1 :], linestyle="--", **style)
+        axes.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0)
+        if len(curve.x) == 1:
+            axes.vlines(curve.x, curve.low, curve.high, color=colour, alpha=0.5)
+        summary = curve.summary
+        left_out = f", {len(summary.left_out)} left out" if summary.left_out else ""
+        labels.append(textwrap.fill(f"{summary.label} (n = {summary.seeds}{left_out})", 90))
+    # A target far out of reach would squeeze the curves into a corner.
+    bottom, top = axes.get_ylim()
+    targets = {curve.summary.target for curve in curves if curve.summary.target is not None}
+    for target in sorted(each for each in targets if 2 * bottom - top <= each <= 2 * top - bottom):
+        handles.append(axes.axhline(target, color="black", linestyle=":", linewidth=0.8))
+        labels.append(f"target {target:g}")
+
+    key = "mean over n seeds, 95% bootstrap band"
+    if any(curve.x[-1] > curve.complete_until for curve in curves):
+        key += "; dashed once a seed has ended"
+    axes.set_title(curves[0].summary.env, loc="left", fontweight="bold")
+    axes.set(xlabel=AXIS_NAMES[axis], ylabel=f"{curves[0].summary.returns.capitalize()} return")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep="") if axis != "seconds" else "{x:,g}")
+    axes.grid(alpha=0.25, linewidth=0.5)
+    columns = max(1, min(3, 95 // (max(map(len, labels)) + 6)))
+    axes.legend(
+        handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=columns, frameon=False, title=key
+    ).get_title().set(color="#555555", fontsize=8)

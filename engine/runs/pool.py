@@ -1,0 +1,75 @@
+"""Where the runs of a sweep or a search train: this machine's queue, or a cluster."""
+
+import importlib.util
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from gymdeck.engine.envs.catalog import install_command
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.processes import cores
+from gymdeck.engine.runs import control, queue
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.status import Status
+
+POLL_SECONDS = 0.2
+
+
+class Pool:
+    """This machine's queue."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    def slots(self) -> int:
+        """How many runs of one thread can train at once."""
+        return queue.read_queue(self.home).parallel or cores()
+
+    def submit(self, runs: Sequence[Run]) -> None:
+        """Have runs without a worker trained, whether or not this process lives on."""
+        queue.enqueue(self.home, runs)
+
+    def tend(self) -> None:
+        """Call this now and then while waiting."""
+        queue.revive(self.home)
+
+    def expects(self, status: Status) -> bool:
+        """Whether the run trains or is going to."""
+        return status.live or status.state == "queued"
+
+    def wait(self, runs: Sequence[Run], report: Callable[[list[Status]], None]) -> list[Status]:
+        """Until no run is going any more. Runs that are deleted meanwhile drop out."""
+        while True:
+            self.tend()
+            statuses = []
+            for run in runs:
+                with suppress(InputError):
+                    statuses.append(run.status())
+            report(statuses)
+            if not any(map(self.expects, statuses)):
+                return statuses
+            time.sleep(POLL_SECONDS + len(runs) / 500)
+
+
+@contextmanager
+def open_pool(home: Home, cluster: str | None = None) -> Iterator[Pool]:
+    """The queue, or the Dask cluster whose scheduler has that address."""
+    if cluster is None:
+        yield Pool(home)
+        return
+    if not importlib.util.find_spec("distributed"):
+        raise InputError(f"--cluster needs the cluster extra: {install_command('cluster')}.")
+    from gymdeck.engine.runs.cluster import Cluster
+
+    with closing(Cluster(home, cluster)) as pool:
+        yield pool
+
+
+def stop_all(runs: Sequence[Run]) -> None:
+    """Save and stop. Waiting runs go first, or the queue would start them in the others' places."""
+    for state in ("queued", None):
+        for run in runs:
+            with suppress(InputError):
+                if state in (None, run.status().state):
+                    control.stop(run)

@@ -1,0 +1,153 @@
+"""Sweeps: a grid of settings times seeds. A sweep is nothing but the runs that carry its name."""
+
+import hashlib
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from gymdeck.engine.config.grid import stored_grid
+from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.resolve import resolve
+from gymdeck.engine.config.schema import check_value, with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.files import locked
+from gymdeck.engine.runs.create import name_stem, store_run
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.home import MAX_NAME_BYTES, Home, check_name
+from gymdeck.engine.runs.identity import identity, plain_value
+from gymdeck.engine.runs.queue import enqueue
+
+MAX_RUNS = 1000
+_LONGEST_NAME = MAX_NAME_BYTES - 30
+
+
+class Sweep(NamedTuple):
+    name: str
+    # One run for each setting and seed.
+    runs: list[Run]
+    # Those that this call made.
+    created: list[Run]
+    # Earlier runs of this name whose settings, seeds or code were not asked for this time.
+    others: list[Run]
+
+    def missing(self) -> list[Run]:
+        """The runs that have neither finished nor a worker."""
+        return [run for run in self.runs if run.status().state in ("queued", "stopped", "failed")]
+
+
+def start_sweep(
+    home: Home,
+    request: Request,
+    grid: Mapping[str, Sequence[Any]],
+    seeds: int | None = None,
+    name: str | None = None,
+) -> Sweep:
+    """Queue every run of the sweep that is still missing, and return at once."""
+    sweep = store_sweep(home, request, grid, seeds, name)
+    enqueue(home, sweep.missing())
+    return sweep
+
+
+def store_sweep(
+    home: Home,
+    request: Request,
+    grid: Mapping[str, Sequence[Any]],
+    seeds: int | None = None,
+    name: str | None = None,
+) -> Sweep:
+    """Check every combination, then make the runs that do not exist yet, without starting them.
+
+    `grid` and `seeds` override the [sweep] table of the request's source. Seeds count up from run.seed.
+    """
+    if both := grid.keys() & request.values.keys():
+        raise InputError(f"{min(both)} is given both one value and several. Keep one of the two.")
+    stored, stored_seeds = stored_grid(request.source, home.presets)
+    axes = {**{key: values for key, values in stored.items() if key not in request.values}, **grid}
+    seeds = stored_seeds if seeds is None else seeds
+    if (total := seeds * math.prod(map(len, axes.values()))) > MAX_RUNS or total < 1:
+        raise InputError(f"A sweep has 1 to {MAX_RUNS:,} runs, and this one would have {max(0, total):,}.")
+    if name is not None:
+        check_sweep_name(home, name)
+    points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+    configs = [resolve_for_sweep(home, request, point) for point in points]
+    name = name or default_name(request, configs[0], axes)
+    varying = [key for key, values in axes.items() if len(values) > 1 and key != "run.seed"]
+    # Seeds are the outer loop, so that a sweep that is cut short has tried every setting.
+    wanted = [
+        (_label({key: point[key] for key in varying}), with_seed(config, config.run.seed + offset))
+        for offset in range(seeds)
+        for point, config in zip(points, configs, strict=True)
+    ]
+    return store_runs(home, name, wanted, request.source)
+
+
+def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], preset: str | None) -> Sweep:
+    """Give the sweep a run for each label and config, unless it has one with that config."""
+    home.path.mkdir(parents=True, exist_ok=True)
+    with locked(home.path / ".sweep.lock", patience=600):
+        earlier = sweep_runs(home, sweep)
+        known = {}
+        for run in earlier:
+            with suppress(InputError):
+                known[_key(run.config(), run.code)] = run
+        created = []
+        for label, config in wanted:
+            if (key := _key(config)) not in known:
+                run_name = _free_name(home, f"{sweep}-{label}".rstrip("-"), config.run.seed)
+                known[key] = store_run(home, config, run_name, preset=preset, sweep=sweep)
+                created.append(known[key])
+    runs = {run.name: run for run in (known[_key(config)] for _, config in wanted)}
+    return Sweep(sweep, list(runs.values()), created, [run for run in earlier if run.name not in runs])
+
+
+def sweep_runs(home: Home, name: str) -> list[Run]:
+    return [Run(home.path / status.name) for status in home.statuses() if status.sweep == name]
+
+
+def resolve_for_sweep(home: Home, request: Request, values: Mapping[str, Any]) -> Config:
+    """The request's config with `values` on top. It takes one core, unless the user said otherwise."""
+    return resolve(Request(request.source, {"run.threads": 1, **request.values, **values}), home.presets)
+
+
+def with_seed(config: Config, seed: int) -> Config:
+    return with_values(config, {"run.seed": check_value("run.seed", seed)})
+
+
+def check_sweep_name(home: Home, name: str) -> None:
+    if len(check_name(name).encode()) > _LONGEST_NAME:
+        raise InputError(f"A sweep's name can have at most {_LONGEST_NAME} letters.")
+    if (home.path / name).exists():
+        raise InputError(f"The name {name} belongs to a run. Choose another.")
+
+
+def default_name(request: Request, config: Config, plan: object, kind: str = "sweep") -> str:
+    """The same for the same request and plan, so that a command that is repeated finds its runs."""
+    digest = hashlib.sha256(msgspec.json.encode([request, plan], order="sorted")).hexdigest()[:4]
+    return f"{name_stem(request.source or config.env.id)}-{kind}-{digest}"
+
+
+def _key(config: Config, code: Path | None = None) -> tuple[int, frozenset[tuple[str, str]]]:
+    return config.run.seed, frozenset(identity(config, code).items())
+
+
+def _label(point: Mapping[str, Any]) -> str:
+    parts = []
+    for key, value in point.items():
+        if key in ("env.id", "agent.name"):
+            parts.append(name_stem(value))
+        else:
+            parts.append(f"{key.rpartition('.')[2]}={plain_value(value).replace(',', 'x')}")
+    return re.sub(r"[^\w.,=+-]", "", ",".join(parts), flags=re.ASCII)
+
+
+def _free_name(home: Home, stem: str, seed: int) -> str:
+    stem = stem.encode()[:_LONGEST_NAME].decode(errors="ignore")
+    names = (f"{stem}-seed{seed}{f'-{copy}' if copy > 1 else ''}" for copy in itertools.count(1))
+    return next(name for name in names if not (home.path / name).exists())

@@ -1,0 +1,157 @@
+"""An Optuna study whose trials are ordinary runs. Its journal in the home folder lets it resume."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import optuna
+from optuna.storages.journal import JournalFileBackend
+from optuna.trial import FrozenTrial, TrialState
+
+from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.runs import control
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.identity import identity
+from gymdeck.engine.runs.pool import POLL_SECONDS, Pool, stop_all
+from gymdeck.engine.runs.sweep import resolve_for_sweep, store_runs
+from gymdeck.engine.tuning.objective import running_scores, with_enough_evaluations
+from gymdeck.engine.tuning.space import Space, suggest_values
+
+# Trials drawn at random before the sampler uses results, and those that must complete before any is pruned.
+_RANDOM_TRIALS, _UNPRUNED_TRIALS = 6, 3
+_SAFE_STAGES = 4
+_FAILURES_TO_GIVE_UP = 4
+_STATES = {TrialState.COMPLETE: "complete", TrialState.PRUNED: "pruned", TrialState.FAIL: "failed"}
+
+
+class Outcome(msgspec.Struct):
+    number: int
+    state: str
+    # For a pruned trial, the score as far as it came.
+    score: float | None
+    values: dict[str, Any]
+    run: str | None
+    error: str | None
+
+
+class _Going(NamedTuple):
+    trial: optuna.Trial
+    run: Run
+    config: Config
+
+
+class Search:
+    """The caller makes sure that only one process works on a search at a time."""
+
+    def __init__(self, pool: Pool, journal: Path, request: Request, space: Space, base: Config) -> None:
+        name = journal.stem
+        self._pool, self._name, self._request, self._space = pool, name, request, space
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        self._storage = optuna.storages.JournalStorage(JournalFileBackend(str(journal)))
+        self._study = optuna.create_study(
+            storage=self._storage,
+            study_name=name,
+            direction="maximize",
+            pruner=optuna.pruners.MedianPruner(_UNPRUNED_TRIALS, _SAFE_STAGES),
+            load_if_exists=True,
+        )
+        # A resumed search must not draw its first trials again.
+        seed = (base.run.seed + 1000 * len(self._study.trials)) % 2**32
+        self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
+        plan = msgspec.json.encode([base.run.seed, identity(base), space], order="sorted").decode()
+        if self._study.user_attrs.get("plan", plan) != plan:
+            raise InputError(f"The search {name} began with other settings or code. Give this one another --name.")
+        self._study.set_user_attr("plan", plan)
+        self._going: list[_Going] = []
+
+    def outcomes(self) -> list[Outcome]:
+        return [_outcome(trial) for trial in self._study.get_trials(deepcopy=False, states=tuple(_STATES))]
+
+    def run(self, trials: int, report: Callable[[Outcome], None]) -> None:
+        """Go on until the search has that many trials in all. If interrupted, its runs save and stop."""
+        self._report = report
+        study_id = self._storage.get_study_id_from_name(self._name)
+        try:
+            for cut_off in self._study.get_trials(states=(TrialState.RUNNING,)):
+                trial_id = self._storage.get_trial_id_from_study_id_trial_number(study_id, cut_off.number)
+                self._begin(optuna.Trial(self._study, trial_id))
+            while self._going or self._count() < trials:
+                if self._count() < trials and len(self._going) < self._pool.slots():
+                    self._begin(self._study.ask())
+                    continue
+                time.sleep(POLL_SECONDS)
+                self._pool.tend()
+                self._going = [going for going in self._going if self._goes_on(going)]
+        finally:
+            stop_all([going.run for going in self._going])
+
+    def _count(self) -> int:
+        return len(self._study.get_trials(deepcopy=False))
+
+    def _begin(self, trial: optuna.Trial) -> None:
+        home = self._pool.home
+        values = suggest_values(trial, self._space)
+        trial.set_user_attr("values", msgspec.to_builtins(values))
+        try:
+            config = with_enough_evaluations(resolve_for_sweep(home, self._request, values))
+            stored = store_runs(home, self._name, [(f"trial{trial.number}", config)], self._request.source)
+        except InputError as error:
+            self._end(trial, TrialState.FAIL, error=str(error))
+            return
+        run = stored.runs[0]
+        trial.set_user_attr("run", run.name)
+        # Few choices can give the same settings twice. Those trials share a run.
+        shared = any(going.run.name == run.name for going in self._going)
+        self._going.append(_Going(trial, run, config))
+        if not shared:
+            self._pool.submit(stored.missing())
+
+    def _goes_on(self, going: _Going) -> bool:
+        trial, run, config = going
+        try:
+            status = run.status()
+        except InputError:
+            self._end(trial, TrialState.FAIL, error="Its run was deleted.")
+            return False
+        scores = running_scores(run, config, status.state == "finished")
+        reported = len(self._frozen(trial).intermediate_values)
+        for stage in range(reported, len(scores)):
+            trial.report(scores[stage], stage)
+        if status.state == "finished" and scores:
+            self._end(trial, TrialState.COMPLETE, scores[-1])
+        elif self._pool.expects(status):
+            if len(scores) <= reported or not trial.should_prune():
+                return True
+            with suppress(InputError):
+                control.stop(run)
+            self._end(trial, TrialState.PRUNED)
+        elif status.state == "stopped":
+            self._end(trial, TrialState.PRUNED)
+        else:
+            self._end(trial, TrialState.FAIL, error=status.error or "It had no evaluation.")
+        return False
+
+    def _end(
+        self, trial: optuna.Trial, state: TrialState, score: float | None = None, error: str | None = None
+    ) -> None:
+        if error:
+            trial.set_user_attr("error", error)
+        self._report(_outcome(self._study.tell(trial, score, state)))
+        outcomes = self.outcomes()
+        if len(outcomes) >= _FAILURES_TO_GIVE_UP and all(outcome.error for outcome in outcomes):
+            raise RunError(f"All {len(outcomes)} trials so far failed. The last: {error}")
+
+    def _frozen(self, trial: optuna.Trial) -> FrozenTrial:
+        return self._study.get_trials(deepcopy=False)[trial.number]
+
+
+def _outcome(trial: FrozenTrial) -> Outcome:
+    notes = trial.user_attrs
+    return Outcome(
+        trial.number, _STATES[trial.state], trial.value, notes["values"], notes.get("run"), notes.get("error")
+    )

@@ -1,0 +1,79 @@
+"""What a search may try: each agent's default space, and spaces that users type."""
+
+from typing import Any, NamedTuple
+
+import optuna
+
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.grid import parse_grid
+from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value
+from gymdeck.engine.errors import InputError
+
+_NETWORK = {
+    "agent.learning_rate": "1e-4..5e-3",
+    "agent.gamma": "0.95,0.98,0.99,0.995",
+    "agent.layers": "[64,64],[128,128],[256,256]",
+}
+_REPLAY = {**_NETWORK, "agent.batch_size": "64,128,256", "agent.tau": "0.002..0.05", "agent.n_step": "1,3,5"}
+# By agent family, in the syntax of --search.
+DEFAULT_SPACES = {
+    "entropy": {**_REPLAY, "agent.temperature": "0.01..1"},
+    "deterministic": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
+    "naf": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
+    "q-network": {**_REPLAY, "explore.epsilon_horizon": "2000..100000", "explore.epsilon_floor": "0.01..0.1"},
+    "ppo": {**_NETWORK, "agent.batch_size": "64,128,256"},
+    "table": {
+        "agent.learning_rate": "0.02..1",
+        "agent.gamma": "0.9,0.95,0.99,0.999",
+        "explore.epsilon_floor": "0.01..0.3",
+    },
+    "custom": {key: _REPLAY[key] for key in ("agent.learning_rate", "agent.gamma", "agent.batch_size")},
+}
+
+
+class Range(NamedTuple):
+    """Drawn on a log scale if it is positive and spans a factor of ten."""
+
+    low: float
+    high: float
+
+
+Space = dict[str, Range | list[Any]]
+
+
+def default_space(agent: str) -> Space:
+    texts = DEFAULT_SPACES.get(agent_info(agent).family, {})
+    return parse_space([f"{key}={text}" for key, text in texts.items()])
+
+
+def parse_space(assignments: list[str]) -> Space:
+    """From `section.key=low..high` and `section.key=a,b` texts."""
+    space: Space = {}
+    for assignment in assignments:
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        if ".." not in text or (key in SETTINGS and SETTINGS[key].type is str):
+            space |= parse_grid([assignment])
+            continue
+        low, high = (parse_value(key, end) for end in text.split("..", 1))
+        if not (type(low) in (int, float) and type(high) in (int, float) and low < high):
+            raise InputError(f"In {assignment!r}, a range goes from a number up to a larger one.")
+        space[key] = Range(low, high)
+    return space
+
+
+def suggest_values(trial: optuna.Trial, space: Space) -> dict[str, Any]:
+    """A trial's settings. Asking again gives the same."""
+    values = {}
+    for key, options in space.items():
+        if not isinstance(options, Range):
+            # Optuna stores only plain values, and a choice may be a list.
+            by_text = {format_value(option): option for option in options}
+            values[key] = by_text[str(trial.suggest_categorical(key, list(by_text)))]
+            continue
+        low, high = options
+        log = low > 0 and high >= 10 * low
+        if isinstance(low, int) and isinstance(high, int):
+            values[key] = trial.suggest_int(key, low, high, log=log)
+        else:
+            values[key] = min(high, max(low, float(f"{trial.suggest_float(key, low, high, log=log):.3g}")))
+    return values

@@ -1,0 +1,125 @@
+"""Tuning from start to end: search, check the winner on new seeds, and save it as a preset."""
+
+import itertools
+import statistics
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gymdeck.engine.analysis.compare import Comparison, compare_runs
+from gymdeck.engine.config.presets import preset_files, save_preset
+from gymdeck.engine.config.request import BUDGETS, Request
+from gymdeck.engine.config.schema import check_value, flatten
+from gymdeck.engine.config.toml_file import dump_values
+from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.files import locked
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.pool import Pool, stop_all
+from gymdeck.engine.runs.status import Status
+from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_for_sweep, store_runs, with_seed
+from gymdeck.engine.tuning.objective import budget, running_scores, with_enough_evaluations
+from gymdeck.engine.tuning.search import Outcome, Search
+from gymdeck.engine.tuning.space import Space, default_space
+
+# Settled anew for each run and machine, unless the user chose them.
+_UNSAVED = ("run.threads", "run.learner_threads", "run.mode", "run.precision")
+
+
+class Tuned(NamedTuple):
+    name: str
+    trials: list[Outcome]
+    winner: Outcome
+    preset: Path
+    # The winner and the starting settings on new seeds: the trials' score for each, and their comparison.
+    winner_score: float | None
+    baseline_score: float | None
+    check: Comparison
+
+
+def tune(
+    pool: Pool,
+    request: Request,
+    space: Space | None,
+    *,
+    trials: int,
+    seeds: int,
+    name: str | None,
+    on_trial: Callable[[Outcome], None],
+    on_check: Callable[[list[Status]], None],
+) -> Tuned:
+    """Do what is left of the tuning with this name. With no `space`, search what the request leaves open."""
+    home = pool.home
+    base = with_enough_evaluations(resolve_for_sweep(home, request, {}))
+    budget(base)
+    space = space or {key: each for key, each in default_space(base.agent.name).items() if key not in request.values}
+    _check_space(space, request, base.agent.name)
+    for key, options in space.items():
+        resolve_for_sweep(home, request, {key: options[0]})
+    new_seeds = [check_value("run.seed", base.run.seed + 1 + offset) for offset in range(seeds)]
+    name = name or default_name(request, base, space, "tuned")
+    check_sweep_name(home, name)
+
+    folder = home.path / ".tuning"
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(folder / f"{name}.lock", patience=0))
+        except BlockingIOError:
+            raise InputError(f"Another `gymdeck tune` is working on {name}.") from None
+        search = Search(pool, folder / f"{name}.jsonl", request, space, base)
+        search.run(trials, on_trial)
+        outcomes = search.outcomes()
+    if not (complete := [outcome for outcome in outcomes if outcome.state == "complete"]):
+        raise RunError(f"No trial completed. {outcomes[-1].error or 'Ask for more with --trials.'}")
+    winner = max(complete, key=lambda outcome: outcome.score or 0.0)
+
+    # The winner was picked for being lucky as well as good. Only new seeds tell the two apart.
+    rivals = {"winner": with_enough_evaluations(resolve_for_sweep(home, request, winner.values)), "baseline": base}
+    wanted = {label: [(label, with_seed(config, seed)) for seed in new_seeds] for label, config in rivals.items()}
+    checks = [store_runs(home, f"{name}-check", runs, request.source) for runs in wanted.values()]
+    runs = list({run.name: run for check in checks for run in check.runs}.values())
+    try:
+        pool.submit(list({run.name: run for check in checks for run in check.missing()}.values()))
+        finished = {status.name for status in pool.wait(runs, on_check) if status.state == "finished"}
+    except KeyboardInterrupt:
+        stop_all(runs)
+        raise
+    winner_score, baseline_score = (
+        statistics.fmean(running_scores(run, base, True)[-1] for run in check.runs)
+        if finished >= {run.name for run in check.runs}
+        else None
+        for check in checks
+    )
+    preset = _save(home, name, request, winner)
+    comparison = compare_runs(run for run in runs if run.path.exists())
+    return Tuned(name, outcomes, winner, preset, winner_score, baseline_score, comparison)
+
+
+def _check_space(space: Space, request: Request, agent: str) -> None:
+    if not space:
+        raise InputError(f"There is nothing to tune for {agent}. Name settings with --search.")
+    for key in space:
+        if key in request.values:
+            raise InputError(f"{key} is both set and searched. Keep one of the two.")
+        if key in (*BUDGETS, "run.seed", "env.id"):
+            raise InputError(f"{key} cannot be searched: trials must share their task, budget and seed.")
+
+
+def _save(home: Home, name: str, request: Request, winner: Outcome) -> Path:
+    """Write every setting, so that the preset stays what was checked. An earlier winner's file is kept."""
+    asked = {*request.values, *winner.values}
+    values: dict[str, Any] = {
+        "about.family": "yours",
+        "about.description": f"The best trial of {name}, number {winner.number}.",
+    }
+    for key, value in flatten(resolve_for_sweep(home, request, winner.values)).items():
+        if not (key.startswith("about.") or key == "run.seed" or (key in _UNSAVED and key not in asked)):
+            values[key] = value
+    existing = preset_files(home.presets)
+    for candidate in itertools.chain([name], (f"{name}-{copy}" for copy in itertools.count(2))):
+        if candidate not in existing:
+            break
+        if existing[candidate].read_text() == dump_values(values):
+            return existing[candidate]
+    return save_preset(candidate, values, home.presets)

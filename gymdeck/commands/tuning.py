@@ -1,0 +1,99 @@
+"""The tune command."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gymdeck.commands.options import (
+    AgentOption,
+    EnvOption,
+    EpisodesOption,
+    HomeOption,
+    JsonOption,
+    MinutesOption,
+    SeedOption,
+    SetOption,
+    SourceArgument,
+    StepsOption,
+)
+from gymdeck.commands.output import note, print_json, print_table
+from gymdeck.commands.sweeping import ClusterOption, SweepNameOption, batch_progress
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.words import number
+
+if TYPE_CHECKING:
+    from gymdeck.engine.tuning.search import Outcome
+    from gymdeck.engine.tuning.tune import Tuned
+
+app = typer.Typer()
+
+
+@app.command()
+def tune(
+    source: SourceArgument = None,
+    trials: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Trials in all, with earlier ones.")] = 20,
+    search: Annotated[
+        list[str] | None,
+        typer.Option(metavar="section.key=LOW..HIGH|a,b", help="Search this, not the agent's defaults. Repeatable."),
+    ] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="New seeds that check the winner.")] = 3,
+    name: SweepNameOption = None,
+    cluster: ClusterOption = None,
+    env: EnvOption = None,
+    agent: AgentOption = None,
+    seed: SeedOption = None,
+    steps: StepsOption = None,
+    episodes: EpisodesOption = None,
+    minutes: MinutesOption = None,
+    settings: SetOption = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search for better settings, and save them as a preset. Repeat it to resume."""
+    from gymdeck.engine.config.request import build_request
+    from gymdeck.engine.runs.pool import open_pool
+    from gymdeck.engine.tuning.space import parse_space
+    from gymdeck.engine.tuning.tune import tune
+
+    request = build_request(source, settings or [], env, agent, seed, None, steps, episodes, minutes)
+    space = parse_space(search or [])
+    with open_pool(Home(home), cluster) as pool, batch_progress("Searching") as show:
+        tuned = tune(pool, request, space, trials=trials, seeds=seeds, name=name, on_trial=_tell, on_check=show)
+    if not as_json:
+        _print_result(tuned, seeds)
+        return
+    check = {"winner_score": tuned.winner_score, "baseline_score": tuned.baseline_score, "seeds": seeds}
+    print_json(
+        {
+            "name": tuned.name,
+            "preset": tuned.preset.stem,
+            "path": str(tuned.preset),
+            "winner": tuned.winner,
+            "check": {**check, "comparison": tuned.check.summaries},
+            "trials": tuned.trials,
+        }
+    )
+
+
+def _tell(outcome: "Outcome") -> None:
+    note(f"Trial {outcome.number}: {outcome.state}, {outcome.error or f'score {number(outcome.score)}'}")
+
+
+def _print_result(tuned: "Tuned", seeds: int) -> None:
+    from gymdeck.engine.runs.identity import plain_value
+
+    rows = [
+        (str(trial.number), trial.state, number(trial.score), *map(plain_value, trial.values.values()))
+        for trial in tuned.trials
+    ]
+    print_table([("TRIAL", "STATE", "SCORE", *tuned.winner.values), *rows])
+    winner, baseline = tuned.winner_score, tuned.baseline_score
+    print(f"\nTrial {tuned.winner.number} won. A score is the evaluation return, averaged over the budget.")
+    if winner is None or baseline is None:
+        print("The check on new seeds is incomplete: some of its runs did not finish. The same command retries them.")
+    else:
+        verdict = "" if winner > baseline else " So it is no improvement."
+        print(
+            f"On new seeds ({seeds}) it scores {number(winner)}, and the starting settings {number(baseline)}.{verdict}"
+        )
+    print(f"Saved as {tuned.preset}\n  gymdeck compare {tuned.name}-check\n  gymdeck train {tuned.preset.stem}")
