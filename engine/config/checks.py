@@ -9,6 +9,7 @@ import psutil
 from gymdeck.engine.config.agents import AGENTS, NEURAL, agent_info, agent_kind, split_reference
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.config.table import table_axes
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
 
@@ -20,6 +21,8 @@ def check_config(config: Config, layout: Layout) -> None:
     _check_combinations(config)
     if agent_kind(config.agent.name) in NEURAL:
         _check_memory(config, layout)
+    if config.agent.name == "q-learning":
+        table_axes(config, layout)
 
 
 def step_bytes(config: Config, layout: Layout) -> int:

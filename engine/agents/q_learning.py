@@ -1,0 +1,70 @@
+"""Tabular Q-learning (Watkins, 1989), without TensorFlow."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.config.table import table_axes
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.policy.layers import Lookup
+from gymdeck.engine.policy.network import Network
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner, Report
+
+# The row, the action, the reward, the discount (0 at a terminal state) and the next row.
+Step = tuple[int, int, float, float, int]
+
+
+def update(table: list[list[float]], steps: Iterable[Step], rate: float) -> float:
+    """Learn from each step in turn, in place. Returns the sum of the squared TD errors."""
+    total = 0.0
+    for row, action, reward, discount, next_row in steps:
+        values = table[row]
+        error = reward + discount * max(table[next_row]) - values[action]
+        values[action] += rate * error
+        total += error * error
+    return total
+
+
+class TableLearner:
+    def __init__(self, config: Config, layout: Layout) -> None:
+        low, high, buckets = zip(*table_axes(config, layout), strict=True)
+        self._lookup = Lookup(low, high, buckets, layout.actions.count)
+        self.network = Network((self._lookup,), "values")
+        self._gamma = config.agent.gamma
+        self._table = np.full(self._lookup.shapes()[0], config.table.initial_value)
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        valid = experience.valid
+        rows = self._lookup.row(NUMPY, np.stack([experience.observation[valid], experience.next_observation[valid]]))
+        # Python's lists are several times faster than an array for single values, so the rows in use go into some.
+        used, places = np.unique(rows, return_inverse=True)
+        values = self._table[used].tolist()
+        discounts = experience.discount[valid].astype(float) * self._gamma
+        columns = (places[0], experience.action[valid], experience.reward[valid], discounts, places[1])
+        total = update(values, zip(*(column.tolist() for column in columns), strict=True), learning_rate)
+        if not values:
+            return self.report()
+        self._table[used] = values
+        return self.report()._replace(updates=len(discounts), losses={"loss": total / len(discounts)})
+
+    def report(self) -> Report:
+        weights = self._table.astype(np.float32).ravel()
+        return Report(0, {}, weights, weights, {}, {})
+
+    def state(self) -> Tree:
+        return {"table": self._table.copy()}
+
+    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
+        if np.shape(state.get("table")) != self._table.shape:
+            raise RunError("The saved weights do not fit this table. Its buckets have changed.")
+        self._table[:] = state["table"]
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TableLearner(config, layout)
