@@ -9,7 +9,7 @@ from tf_agents.agents import data_converter, tf_agent
 from tf_agents.policies import actor_policy, greedy_policy
 
 from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
-from gymdeck.engine.agents.kit import Kit, huber
+from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.agents.networks import Critic, SquashedActor
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Layout
@@ -29,10 +29,16 @@ def truncated_targets(
 
 def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
     """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept]."""
-    count = quantiles.shape[-1]
+    count, kept = quantiles.shape[-1], targets.shape[-1]
     levels = (tf.range(count, dtype=tf.float32) + 0.5) / count
-    errors = targets[:, None, None, :] - quantiles[..., None]
-    return tf.reduce_mean(tf.where(errors < 0, 1 - levels[:, None], levels[:, None]) * huber(errors))
+    # Batch last and targets first: the compiler then works on long vectors, which is several times faster.
+    predicted = tf.transpose(quantiles, (1, 2, 0))
+    errors = tf.stop_gradient(tf.transpose(targets)[:, None, None, :] - predicted)
+    clipped = tf.clip_by_value(errors, -1, 1)
+    slopes = tf.where(errors < 0, 1 - levels[:, None], levels[:, None]) * clipped
+    losses = tf.reduce_sum(slopes * (errors - 0.5 * clipped), 0)
+    # The second term is zero, and carries the gradient, which is known without going back through the pairs.
+    return tf.reduce_mean(losses + tf.reduce_sum(slopes, 0) * (tf.stop_gradient(predicted) - predicted)) / kept
 
 
 class TqcAgent(tf_agent.TFAgent):
