@@ -30,7 +30,7 @@ class Assembly(NamedTuple):
     network: Network
     acting: Sequence[tf.Variable]
     # One update on a batch, giving values for the metrics table by column.
-    update: Callable[[Experience], Losses]
+    update: Callable[[Any], Losses]
 
 
 def transition(batch: Experience) -> Transition:
@@ -59,7 +59,7 @@ class TensorLearner:
             self._round = self._compile()
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
-        updates = len(experience.reward)
+        updates = self._count(experience)
         try:
             losses, weights, judged = self._round(experience, np.float32(learning_rate), np.int32(updates))
         except tf.errors.InvalidArgumentError as error:
@@ -88,14 +88,25 @@ class TensorLearner:
 
     def example(self) -> Experience:
         """Zeros in the shape of a round's experience."""
-        config, kit = self._config, self.kit
-        shape = (config.updates_per_round, config.agent.batch_size)
+        kit, shape = self.kit, self._shape()
         seen, action = (
             np.zeros((*shape, *spec.shape), spec.dtype.as_numpy_dtype)
             for spec in (kit.observation_spec, kit.action_spec)
         )
         number, flag = np.zeros(shape, np.float32), np.zeros(shape, bool)
         return Experience(seen, action, number, number, seen, flag, flag)
+
+    def _shape(self) -> tuple[int, int]:
+        """The leading axes of a round's experience."""
+        return self._config.updates_per_round, self._config.agent.batch_size
+
+    def _count(self, experience: Experience) -> int:
+        """How many updates a round makes."""
+        return len(experience.reward)
+
+    def _batches(self, experience: Experience) -> Callable[[tf.Tensor], Any]:
+        """From an update's number in the round to its batch."""
+        return lambda index: Experience(*(part[index] for part in experience))
 
     def _compile(self) -> Callable[..., Any]:
         mode = self._config.run.mode
@@ -116,11 +127,11 @@ class TensorLearner:
         self, experience: Experience, rate: tf.Tensor, count: tf.Tensor
     ) -> tuple[Losses, tf.Tensor, tf.Tensor]:
         self.kit.learning_rate.assign(rate)
-        experience = tf.nest.map_structure(tf.convert_to_tensor, experience)
+        batch = self._batches(tf.nest.map_structure(tf.convert_to_tensor, experience))
         names: list[str] = []
 
         def update(index: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            losses = self.assembly.update(Experience(*(part[index] for part in experience)))
+            losses = self.assembly.update(batch(index))
             names[:] = losses
             if self._average is not None:
                 self._average.assign_add(self._config.agent.average * (self._weights() - self._average))
