@@ -1,7 +1,10 @@
 """Settings of NAF and PPO, and the options for off-policy agents."""
 
+from typing import Annotated, Literal
+
 from gymdeck.engine.config.agents import OFF_POLICY
-from gymdeck.engine.config.sections.base import Section
+from gymdeck.engine.config.sections.agent import Convolutions
+from gymdeck.engine.config.sections.base import Section, Widths, doc
 
 
 class NafSettings(Section, frozen=True):
@@ -9,11 +12,38 @@ class NafSettings(Section, frozen=True):
 
     agents = ("naf",)
 
+    value_layers: Annotated[Widths, doc("Hidden layers of the value, V.", max_length=16)] = (64,)
+    matrix_layers: Annotated[Widths, doc("Hidden layers of the advantage's matrix, L.", max_length=16)] = (64,)
+    policy_layers: Annotated[Widths, doc("Hidden layers of the best action, μ.", max_length=16)] = (64,)
+    value_dropout: Annotated[float, doc("Share of V's hidden units dropped in an update.", ge=0, lt=1)] = 0.0
+    matrix_dropout: Annotated[float, doc("Share of L's hidden units dropped in an update.", ge=0, lt=1)] = 0.0
+    policy_dropout: Annotated[float, doc("Share of μ's hidden units dropped in an update.", ge=0, lt=1)] = 0.0
+    policy_on_trunk: Annotated[bool, doc("Whether μ reads the trunk, or the observation itself.")] = True
+    policy: Annotated[
+        Literal["deterministic", "normal"],
+        doc("normal: μ is drawn from a learned Normal distribution in training, and is its mean in evaluation."),
+    ] = "deterministic"
+    convolutions: Annotated[
+        Convolutions,
+        doc(
+            "[filters, kernel, stride] of 1-D layers that begin the trunk. They slide over time if there is "
+            "history or a frame stack, and otherwise along the observation.",
+            max_length=16,
+        ),
+    ] = ()
+
 
 class PpoSettings(Section, frozen=True):
-    """Proximal policy optimisation."""
+    """Proximal policy optimisation. A rollout is train.collect_steps decisions in each environment."""
 
     agents = ("ppo",)
+
+    epochs: Annotated[int, doc("Passes over each rollout.", ge=1, le=1000)] = 10
+    clip: Annotated[float, doc("How far an action's probability ratio may pay off, from 1.", gt=0, le=10)] = 0.2
+    gae_lambda: Annotated[float, doc("Weight of later TD errors in an advantage.", ge=0, le=1)] = 0.95
+    entropy: Annotated[float, doc("Weight of the entropy bonus.", ge=0, le=100)] = 0.0
+    deviation: Annotated[float, doc("Starting deviation of continuous actions.", ge=0.001, le=5)] = 0.6
+    normalize_rewards: Annotated[bool, doc("Divide rewards by the running size of their discounted sums.")] = True
 
 
 class ImaginationSettings(Section, frozen=True):

@@ -1,0 +1,57 @@
+"""Deep deterministic policy gradient (Lillicrap et al., 2016): TF-Agents' own."""
+
+from typing import Any
+
+import tensorflow as tf
+from tf_agents.agents import tf_agent
+from tf_agents.agents.ddpg import ddpg_agent
+
+from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.agents.networks import Critic, FlatNetwork
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner
+
+
+def deterministic_actor(kit: Kit) -> FlatNetwork:
+    return kit.network(FlatNetwork, kit.chain(kit.actions.size, "action", activation="tanh", gain=0.1))
+
+
+def assemble_around(
+    kind: type[tf_agent.TFAgent], kit: Kit, actor: FlatNetwork, critics: list[Critic], **particular: Any
+) -> Assembly:
+    """DDPG or TD3, which take the same arguments but for the `particular` ones."""
+    settings = kit.config.agent
+    agent = kind(
+        kit.time_step_spec,
+        kit.action_spec,
+        actor_network=actor,
+        critic_network=critics[0],
+        target_critic_network=kit.critic(),
+        actor_optimizer=kit.optimizer("actor", [actor.flat]),
+        critic_optimizer=kit.optimizer("critic", [each.flat for each in critics], settings.critic_rate_factor),
+        target_update_tau=settings.tau,
+        target_update_period=settings.target_period,
+        td_errors_loss_fn=kit.td_loss,
+        gamma=settings.gamma,
+        train_step_counter=tf.Variable(0, dtype=tf.int64),
+        **particular,
+    )
+
+    def update(batch: Experience) -> Losses:
+        losses = agent.train(transition(batch)).extra
+        return {"loss": losses.critic_loss, "actor_loss": losses.actor_loss}
+
+    return Assembly(agent, actor.chain, [actor.flat], update)
+
+
+def assemble(kit: Kit) -> Assembly:
+    actor, target = deterministic_actor(kit), deterministic_actor(kit)
+    return assemble_around(ddpg_agent.DdpgAgent, kit, actor, [kit.critic()], target_actor_network=target)
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TensorLearner(config, layout, assemble)

@@ -1,0 +1,53 @@
+"""Twin delayed DDPG (Fujimoto et al., 2018): TF-Agents' own, with noise that can be saved."""
+
+import tensorflow as tf
+from tf_agents.agents.td3 import td3_agent
+
+from gymdeck.engine.agents.base import Assembly, TensorLearner
+from gymdeck.engine.agents.ddpg import assemble_around, deterministic_actor
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.agents.networks import FlatNetwork
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.network import Network
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.learner import Learner
+
+# In deviations: the paper clips noise of 0.2 at 0.5.
+_NOISE_LIMIT = 2.5
+
+
+def smoothed(actions: tf.Tensor, noise: tf.Tensor, deviation: float) -> tf.Tensor:
+    """Actions moved by clipped standard normal noise, and kept within their bounds."""
+    return tf.clip_by_value(actions + deviation * tf.clip_by_value(noise, -_NOISE_LIMIT, _NOISE_LIMIT), -1, 1)
+
+
+class SmoothedActor(FlatNetwork):
+    """A target actor that adds its own noise. TF-Agents' noise is not repeatable, and leaves the action's bounds."""
+
+    def __init__(self, kit: Kit, chain: Network) -> None:
+        super().__init__(kit.observation_spec, chain, kit.ops, kit.random)
+        self._draw, self._deviation = kit.noise.normal, kit.config.agent.target_noise
+
+    def forward(self, inputs: tf.Tensor) -> tf.Tensor:
+        actions = super().forward(inputs)
+        return smoothed(actions, self._draw(tf.shape(actions)), self._deviation)
+
+
+def assemble(kit: Kit) -> Assembly:
+    actor, critics = deterministic_actor(kit), [kit.critic(), kit.critic()]
+    return assemble_around(
+        td3_agent.Td3Agent,
+        kit,
+        actor,
+        critics,
+        critic_network_2=critics[1],
+        target_critic_network_2=kit.critic(),
+        target_actor_network=SmoothedActor(kit, actor.chain),
+        target_policy_noise=0.0,
+        actor_update_period=kit.config.agent.actor_period,
+    )
+
+
+def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+    return TensorLearner(config, layout, assemble)
