@@ -2,11 +2,26 @@
 
 import hashlib
 import importlib.util
+import symtable
 import sys
 from pathlib import Path
 from typing import Any
 
 from gymdeck.engine.errors import InputError, suggest
+
+
+def check_reference(file: str, name: str) -> None:
+    """What can be told without running the file, which may import TensorFlow."""
+    path = Path(file)
+    if not path.is_file():
+        raise InputError(f"The file {file} does not exist.")
+    try:
+        source = importlib.util.decode_source(path.read_bytes())
+        names = symtable.symtable(source, path.name, "exec").get_identifiers()
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path.name} is not valid Python: {error}.") from None
+    if name not in names and "import *" not in source:
+        raise InputError(f"{path.name} defines no {name}.{suggest(name, names)}")
 
 
 def load_reference(file: str, name: str, copies: Path | None = None) -> Any:

@@ -142,7 +142,7 @@ class TensorLearner:
         return {name: means[place] for place, name in enumerate(names)}, self._weights(), self._judged()
 
     def _weights(self) -> tf.Tensor:
-        return tf.concat([tf.reshape(variable, [-1]) for variable in self.assembly.acting], 0)
+        return tf.concat([tf.cast(tf.reshape(each, [-1]), tf.float32) for each in self.assembly.acting], 0)
 
     def _judged(self) -> tf.Tensor:
         return self._weights() if self._average is None else self._average.read_value()

@@ -12,6 +12,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.table import table_axes
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.usercode import check_reference
 
 _USABLE_MEMORY = 0.85
 
@@ -38,8 +39,8 @@ def _view_bytes(config: Config, layout: Layout) -> int:
 
 def _check_agent(config: Config, layout: Layout) -> None:
     agent = config.agent.name
-    if (reference := split_reference(agent)) and not Path(reference[0]).is_file():
-        raise InputError(f"The agent's file {reference[0]} does not exist.")
+    if reference := split_reference(agent):
+        check_reference(*reference)
     offered = "discrete" if layout.actions.discrete else "continuous"
     needed = agent_info(agent).actions
     if needed not in (offered, "any"):

@@ -158,9 +158,10 @@ class Lookup(Layer, frozen=True):
 
 
 class Graph(Layer, frozen=True):
-    """A TensorFlow graph that takes its weights as inputs: the greedy policy of a user's own agent."""
+    """The policies of a user's own agent, as TensorFlow graphs that take their weights as inputs."""
 
-    definition: bytes
+    greedy: bytes
+    exploring: bytes
     weight_shapes: tuple[Shape, ...]
 
     def shapes(self) -> list[Shape]:
@@ -170,7 +171,9 @@ class Graph(Layer, frozen=True):
         # Imported here so that every other policy plays without TensorFlow.
         from gymdeck.engine.policy.graphs import run_graph
 
-        return run_graph(self.definition, x, weights)
+        if ops.random:
+            return run_graph(self.exploring, x, ops.random.integers(2**62, size=2), weights)
+        return run_graph(self.greedy, x, np.zeros(2, np.int64), weights)
 
 
 AnyLayer = Dense | Convolutions | Dueling | Expectation | Spread | Lookup | Graph

@@ -14,6 +14,9 @@ Array = Any
 
 
 class Ops:
+    # Set only while collecting, for layers that draw actions of their own.
+    random: np.random.Generator | None = None
+
     def floats(self, x: Array) -> Array:
         return x.astype(np.float32, copy=False)
 

@@ -8,7 +8,7 @@ from gymdeck.engine.config.sections.agent import ExploreSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import ActionLayout
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
-from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.ops import NUMPY, Ops
 from gymdeck.engine.policy.policy import Policy, random_actions
 
 
@@ -17,6 +17,8 @@ class Explorer:
         self._layout, self._random, self._count = layout, random, config.env.count
         # On-policy agents need each action as it was drawn; the adapter clips it for the environment.
         self._clips = agent_info(config.agent.name).experience == "replay"
+        self._ops = Ops()
+        self._ops.random = random
         self._drift = np.zeros((self._count, layout.size), np.float32)
 
     def random(self) -> np.ndarray:
@@ -25,7 +27,7 @@ class Explorer:
     def act(self, policy: Policy, features: np.ndarray, settings: ExploreSettings, epsilon: float) -> np.ndarray:
         if epsilon >= 1 or policy.spec.network.head == "random":
             return self.random()
-        actions = self._sample(policy, policy.outputs(features))
+        actions = self._sample(policy, policy.outputs(features, self._ops))
         if not self._layout.discrete:
             actions = self._with_noise(actions, settings)
         if epsilon:

@@ -2,8 +2,8 @@
 
 import typer
 
-from gymdeck.commands import comparing, sweeping, tuning
+from gymdeck.commands import comparing, doctor, exporting, starters, sweeping, tuning
 
 app = typer.Typer()
-for group in (sweeping, comparing, tuning):
+for group in (sweeping, comparing, tuning, exporting, starters, doctor):
     app.add_typer(group.app)

@@ -1,0 +1,56 @@
+"""The process that turns policy.npz and metadata.json in a folder into `model` beside them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from gymdeck.engine.errors import describe
+from gymdeck.engine.export.signature import policy_function
+from gymdeck.engine.policy.store import read_policy
+from gymdeck.engine.processes import take_stdout
+
+_ONNX_OPSET = 17
+
+
+def convert(file_format: str, folder: Path) -> None:
+    metadata = json.loads((folder / "metadata.json").read_text())
+    function = policy_function(read_policy(folder / "policy.npz"), metadata["inputs"])
+    if file_format == "onnx":
+        _write_onnx(function, metadata, folder / "model")
+    elif file_format == "savedmodel":
+        _write_saved_model(function, folder / "model")
+    else:
+        # By way of a SavedModel, whose signature gives the inputs and the output their names.
+        _write_saved_model(function, folder / "between")
+        (folder / "model").write_bytes(tf.lite.TFLiteConverter.from_saved_model(str(folder / "between")).convert())
+
+
+def _write_saved_model(function: Any, path: Path) -> None:
+    module = tf.Module()
+    module.__call__ = function
+    tf.saved_model.save(module, str(path), signatures=function)
+
+
+def _write_onnx(function: Any, metadata: dict[str, Any], path: Path) -> None:
+    import onnx
+    import tf2onnx
+
+    model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=_ONNX_OPSET)
+    texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in metadata.items()}
+    onnx.helper.set_model_props(model, texts)
+    onnx.checker.check_model(model)
+    path.write_bytes(model.SerializeToString())
+
+
+if __name__ == "__main__":
+    with take_stdout() as channel:
+        try:
+            convert(sys.argv[1], Path(sys.argv[2]))
+        except Exception as error:
+            channel.write(describe(error)[:400].encode())
+            sys.exit(1)
+    os._exit(0)  # TensorFlow takes a second to tidy up.

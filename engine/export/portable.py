@@ -1,0 +1,100 @@
+"""Writing a policy in a format that plays without gymdeck. TensorFlow does its part in another process."""
+
+import json
+import re
+import subprocess
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from gymdeck.engine.envs.layout import Choice, Leaf
+from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.policy.policy import Policy, PolicySpec
+from gymdeck.engine.policy.store import save_policy
+from gymdeck.engine.processes import spawn
+from gymdeck.engine.runs.folder import Run
+
+Format = Literal["onnx", "savedmodel", "tflite"]
+SUFFIXES: dict[Format, str] = {"onnx": ".onnx", "savedmodel": ".savedmodel", "tflite": ".tflite"}
+
+
+def export_policy(run: Run, policy: Policy, file_format: Format, path: Path) -> dict[str, Any]:
+    """Write the model and its metadata, whole or not at all, and return the metadata."""
+    if policy.spec.network.head == "random":
+        raise InputError(f"{run.name} acts at random, so it has no policy to export.")
+    _check_destination(file_format, path)
+    metadata = describe_policy(policy.spec) | {"env": run.status().env, "run": run.name, "env_steps": policy.env_steps}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder:
+        work = Path(folder).absolute()
+        save_policy(work / "policy.npz", policy, durable=False)
+        (work / "metadata.json").write_text(json.dumps(metadata, indent=1) + "\n")
+        with spawn(f"{__package__}.convert", file_format, str(work), stdout=subprocess.PIPE) as process:
+            try:
+                cause = process.communicate()[0].decode(errors="replace").strip()
+            finally:
+                process.kill()
+        if process.returncode:
+            raise RunError(f"Cannot convert to {file_format}: {cause or f'status {process.returncode}'}")
+        if path.is_dir():
+            path.rename(work / "earlier")
+        (work / "model").replace(path)
+        (work / "metadata.json").replace(metadata_path(file_format, path))
+    return metadata
+
+
+def metadata_path(file_format: Format, path: Path) -> Path:
+    return path / "metadata.json" if file_format == "savedmodel" else path.with_name(f"{path.name}.json")
+
+
+def describe_policy(spec: PolicySpec) -> dict[str, Any]:
+    """All that a caller has to know beyond the model's own signature."""
+    actions, leaves = spec.layout.actions, spec.layout.observations.leaves
+    slots = [spec.inputs.slots] if spec.inputs.slots > 1 else []
+    inputs = [
+        {
+            "name": name,
+            "path": [{"one_of": step.index} if isinstance(step, Choice) else step for step in leaf.path],
+            "shape": [*slots, *leaf.shape],
+            "empty": list(leaf.starts) if any(leaf.starts) else 0,
+            **({"characters": leaf.characters} if leaf.characters else {}),
+        }
+        for name, leaf in zip(_input_names(leaves), leaves, strict=True)
+    ]
+    return {
+        "gymdeck": version("gymdeck"),
+        "action_repeat": spec.action_repeat,
+        "history": spec.history,
+        "frame_stack": spec.frame_stack,
+        "slots": spec.inputs.slots,
+        "takes_stacks": spec.takes_stacks,
+        "inputs": inputs,
+        "action": {"shape": list(actions.shape), "dtype": actions.dtype},
+    }
+
+
+def _input_names(leaves: tuple[Leaf, ...]) -> list[str]:
+    names = []
+    for leaf in leaves:
+        steps = (f"option{step.index}" if isinstance(step, Choice) else str(step) for step in leaf.path)
+        # TensorFlow lowers the case of input names, and takes few characters.
+        names.append(re.sub(r"[^a-z0-9]", "_", "_".join(["observation", *steps]).lower()))
+    return names if len(set(names)) == len(names) else [f"{name}_{place}" for place, name in enumerate(names)]
+
+
+def _check_destination(file_format: Format, path: Path) -> None:
+    """Only an earlier export is ever replaced."""
+    for other, suffix in SUFFIXES.items():
+        if path.suffix.lower() == suffix and other != file_format:
+            raise InputError(f"{path} is named like {other}, but the format is {file_format}.")
+    if path.name in ("", ".."):
+        raise InputError(f"Give the export a name of its own, such as {path / f'policy{SUFFIXES[file_format]}'}.")
+    if file_format == "savedmodel":
+        own = {"saved_model.pb", "fingerprint.pb", "variables", "assets", "metadata.json"}
+        inside = {each.name for each in path.iterdir()} if path.is_dir() else None
+        replaceable = inside is not None and (not inside or {"saved_model.pb", "metadata.json"} <= inside <= own)
+    else:
+        replaceable = path.is_file() and (metadata_path(file_format, path).exists() or not path.stat().st_size)
+    if path.exists() and not replaceable:
+        raise InputError(f"{path} exists, and is not an earlier {file_format} export. Choose another path.")
