@@ -168,4 +168,4 @@ def _pixels(array: np.ndarray, image: Image, leaf: Leaf) -> np.ndarray:
     parts = [total[:, offset::side] for offset in range(side)]
     if image.grey:
         parts = [part[..., channel] for part in parts for channel in range(array.shape[2])]
-    return np.asarray(sum(parts) // len(parts))
+    return np.asarray(sum(parts) // (len(parts) * side))

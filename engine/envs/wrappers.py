@@ -1,6 +1,7 @@
 """Wrappers that make an episode depend on its seed and actions alone, so that it can be replayed."""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -25,13 +26,16 @@ class OwnRandomness(gymnasium.Wrapper[Any, Any, Any, Any]):
         self.unwrapped.np_random = np.random.default_rng(seed)
         for space in (self.action_space, self.observation_space):
             space.seed(seed)
-        self._take_over()
-        return self.env.reset(seed=seed)
+        return self._with_own_generators(self.env.reset, seed=seed)
 
     def step(self, action: Any) -> Any:
-        self._take_over()
-        return self.env.step(action)
+        return self._with_own_generators(self.env.step, action)
 
-    def _take_over(self) -> None:
+    def _with_own_generators(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        shared = np.random.get_bit_generator()
         random.seed(int(self._bits.random_raw()))
         np.random.set_bit_generator(self._bits)
+        try:
+            return method(*arguments, **options)
+        finally:
+            np.random.set_bit_generator(shared)

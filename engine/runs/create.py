@@ -37,6 +37,8 @@ def store_run(
 ) -> Run:
     """Store a resolved config under `name`, or under a new name made from the preset or environment."""
     names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
+    if config.run.start_from:
+        home.run(config.run.start_from.partition(":")[0])
     home.path.mkdir(parents=True, exist_ok=True)
     # mkdtemp makes a folder that only its owner can enter, so nobody else can steer the run.
     draft = Run(Path(tempfile.mkdtemp(prefix=".new-", dir=home.path)))

@@ -1,0 +1,23 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from gymdeck.engine.processes import prepare_environment
+
+# Before any test imports NumPy or TensorFlow.
+prepare_environment()
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def deck(tmp_path, monkeypatch):
+    """The command line, on a home of its own. Whatever a test leaves going is stopped."""
+    from tests.support import Deck
+
+    monkeypatch.chdir(tmp_path)
+    deck = Deck(tmp_path / "runs")
+    yield deck
+    deck.stop_all()

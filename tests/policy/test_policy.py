@@ -1,0 +1,60 @@
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.batch import EnvBatch
+from gymdeck.engine.envs.make import make_env
+from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.policy.inputs import Inputs, Scaling
+from gymdeck.engine.policy.layers import Convolutions, Dense, Dueling
+from gymdeck.engine.policy.network import Network
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.policy import Policy, PolicySpec
+from gymdeck.engine.policy.tensor_ops import TensorOps
+
+
+@pytest.mark.parametrize("activation", ["relu", "elu", "tanh"])
+def test_numpy_and_tensorflow_compute_the_same_network(activation):
+    seeing = Convolutions(2, (17, 19, 3), 5, ((4, 5, 3), (6, 9, 1)), activation)
+    network = Network((seeing, Dense(seeing.units, 8, activation, layer_norm=True), Dense(8, 4), Dueling()))
+    random = np.random.default_rng(0)
+    weights, inputs = network.initial(random), random.uniform(0, 255, (3, 2 * (17 * 19 * 3 + 5))).astype(np.float32)
+    ours = network(NUMPY, inputs, network.unpack(NUMPY, weights))
+    theirs = network(TensorOps(), tf.constant(inputs), network.unpack(TensorOps(), weights))
+    assert ours == pytest.approx(theirs.numpy(), abs=1e-4)
+
+
+@given(repeat=st.integers(1, 3), history=st.booleans(), stack=st.integers(1, 3))
+def test_a_policy_acts_on_the_plain_environment_as_it_did_in_training(repeat, history, stack):
+    values = {
+        "id": "Pendulum-v1",
+        "action_repeat": repeat,
+        "history": history,
+        "frame_stack": stack,
+        "max_episode_steps": 20,
+    }
+    config = with_values(Config(), {f"env.{key}": value for key, value in values.items()})
+    layout = try_env(config)
+    inputs = Inputs.of(config, layout)
+    network = Network((Dense(inputs.size, 1, "tanh"),), "action")
+    scaling = Scaling(np.full(3, 0.5, np.float32), np.full(3, 2, np.float32))
+    spec = PolicySpec(layout, inputs, network, repeat, history, stack)
+    policy = Policy.from_tree(Policy(spec, network.initial(np.random.default_rng(0)), scaling).to_tree())
+
+    envs = EnvBatch(config, layout, itertools.count().__next__, count=1, repeat=repeat)
+    while len(envs.ended) < 2:
+        envs.step(policy.decide(envs.senses.features))
+    env = make_env(config)
+    for seed, episode in envs.ended:
+        observation, score = env.reset(seed=seed)[0], 0.0
+        policy.reset()
+        for _ in range(20):
+            observation, reward, *_ = env.step(policy(observation))
+            score += reward
+        assert score == episode.score

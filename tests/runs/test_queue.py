@@ -1,0 +1,49 @@
+import json
+import os
+import signal
+
+import psutil
+
+from gymdeck.engine.runs import queue
+from tests.support import eventually, toy
+
+RANDOM = ("--env", "CartPole-v1", "--agent", "random", "--set", "eval.every=0")
+
+
+def test_clients_acting_at_once_get_names_of_their_own_and_every_run_trains_once(deck):
+    clients = [deck.start("queue", *RANDOM, "--steps", 500, "--json") for _ in range(4)]
+    names = {json.loads(client.communicate()[0])["name"] for client in clients}
+    assert len(names) == 4
+    for name in names:
+        deck.wait(name, lambda status: status.state == "finished")
+        assert deck.home.run(name).log_file.read_text().count("Training random") == 1
+
+
+def test_the_queue_keeps_its_order_through_a_crash_and_a_failed_run(deck, tmp_path):
+    queue.set_parallel(deck.home, 1)
+    deck.call("queue", *RANDOM, "--steps", "1e9", "--name", "first")
+    kwargs = f"env.kwargs={{fault='raise', trigger='{tmp_path / 'trigger'}'}}"
+    deck.call("queue", *RANDOM, "--steps", 500, "--name", "last")
+    deck.call("queue", *RANDOM, "--env", toy("Faulty"), "--set", kwargs, "--name", "failing")
+    deck.call("queue", *RANDOM, "--name", "withdrawn")
+    queue.move(deck.home, "failing", -1)
+    assert deck.json("stop", "withdrawn")["state"] == "stopped"
+    (tmp_path / "trigger").touch()
+
+    worker = psutil.Process(deck.wait("first", lambda status: status.state == "running").pid)
+    assert deck.json("show", "last")["state"] == "queued"
+    dispatcher = eventually(
+        lambda: [
+            each
+            for each in psutil.process_iter(["cmdline"])
+            if (each.info["cmdline"] or [""])[-2:] == [queue.__name__, str(deck.home.path)]
+        ]
+    )[0]
+    for process in (dispatcher, worker):
+        os.kill(process.pid, signal.SIGKILL)
+
+    eventually(lambda: deck.json("show", "last")["state"] == "finished")
+    statuses = {status.name: status for status in deck.home.statuses()}
+    assert [status.state for status in statuses.values()] == ["failed", "finished", "failed", "stopped"]
+    assert "burned out" in statuses["failing"].error
+    assert statuses["failing"].heartbeat < statuses["last"].heartbeat

@@ -1,0 +1,60 @@
+"""The loop's arithmetic: schedules, normalising, seeds and what counts as solved."""
+
+import math
+
+import numpy as np
+import pytest
+
+from gymdeck.engine.config.sections.training import EvalSettings
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Leaf, ObservationLayout
+from gymdeck.engine.policy.inputs import Inputs
+from gymdeck.engine.training import seeds
+from gymdeck.engine.training.judge import may_yet_pass, passes
+from gymdeck.engine.training.normalizer import Normalizer
+from gymdeck.engine.training.schedules import Clock, scheduled
+
+
+@pytest.mark.parametrize(
+    ("shape", "clock", "expected"),
+    [
+        ("constant", Clock(50, 0), 1),
+        ("linear", Clock(50, 7), 0.6),
+        ("linear", Clock(500, 7), 0.2),
+        ("exponential", Clock(100, 7), 0.2 + 0.8 / math.e),
+        ("logarithmic", Clock(10**6, 49), 1),
+        ("logarithmic", Clock(0, 199), 1 - math.log10(2)),
+        ("logarithmic", Clock(0, 9999), 0.2),
+    ],
+)
+def test_schedules(shape, clock, expected):
+    assert scheduled(shape, 1, 0.2, 100, clock) == pytest.approx(expected)
+
+
+def test_the_normalizer_agrees_with_the_whole_sample():
+    values = np.random.default_rng(0).normal([1000, 0], [3, 1e-4], (90, 2))
+    normalizer = Normalizer(Inputs(ObservationLayout((Leaf((), "box", (2,)),)), 1, "normalized"))
+    for part in np.split(values, [1, 30]):
+        normalizer.update(part)
+    assert normalizer.scaling.mean == pytest.approx(values.mean(0))
+    assert normalizer.scaling.scale == pytest.approx(1 / values.std(0), rel=1e-3)
+
+
+def test_seeds_for_training_picking_checking_and_users_never_meet():
+    random = seeds.stream(Config(), "episodes")
+    picking, checking = (
+        [seed for number in range(50) for seed in seeds.evaluation_seeds(Config(), purpose, number, 100)]
+        for purpose in ("picking", "checking")
+    )
+    training = [seeds.training_seed(random) for _ in range(1000)]
+    assert 10**9 < min(picking) < max(picking) < min(checking) < max(checking) < min(training) < max(training) < 2**31
+
+
+def test_solved_needs_room_for_bad_luck():
+    settings = EvalSettings(target=300, margin=5)
+    assert passes([306] * 100, settings)
+    assert not passes([304] * 100, settings)
+    # The mean is 308, but another hundred episodes could well hold three more falls.
+    assert not passes([320] * 96 + [20] * 4, settings)
+    assert may_yet_pass([20, 320, 320, 320, 320], settings)
+    assert not may_yet_pass([20] * 4 + [320] * 16, settings)
