@@ -76,6 +76,7 @@ def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any
             "env.kwargs",
             "env.max_episode_steps",
             "env.fall",
+            "eval.max_episode_steps",
             "eval.target",
             "eval.margin",
             "table.",

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future
 
 import numpy as np
+from msgspec.structs import replace
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.agents import agent_info
@@ -190,7 +191,7 @@ class Rounds:
     def _make_policy(self, weights: np.ndarray, action_repeat: int) -> Policy:
         env, network = self.config.env, self.learning.learner.network
         takes_stacks = game_system(env.id) == "atari"
-        spec = PolicySpec(
-            self._layout, self._inputs, network, action_repeat, env.history, env.frame_stack, takes_stacks
-        )
+        limit = self.config.eval.max_episode_steps or self._layout.max_episode_steps
+        layout = replace(self._layout, max_episode_steps=limit)
+        spec = PolicySpec(layout, self._inputs, network, action_repeat, env.history, env.frame_stack, takes_stacks)
         return Policy(spec, weights, self.normalizer.scaling, self.envs.env_steps)

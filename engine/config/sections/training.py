@@ -41,6 +41,9 @@ class EvalSettings(Section, frozen=True):
     action_repeat: Annotated[
         int, doc("Action repeat of the saved policy; 0 for the same as in training.", ge=0, le=1000)
     ] = 0
+    max_episode_steps: Annotated[
+        int, doc("The saved policy's time limit; 0 for the same as in training.", ge=0, le=10**7)
+    ] = 0
     target: Annotated[float | None, doc("The mean return that counts as solved.")] = None
     target_episodes: Annotated[int, doc("New episodes that check a policy against the target.", ge=1, le=10**6)] = 100
     margin: Annotated[float, doc("The least by which that check must beat the target.", ge=0)] = 0.0
