@@ -1,11 +1,48 @@
 """Commands that take over the terminal: the app, and watch."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
+
+from gymdeck.commands.options import HomeOption
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.home import Home
 
 app = typer.Typer()
 
 
 def open_app(home: Path | None) -> None:
-    raise NotImplementedError
+    from gymdeck.tui.app import GymdeckApp
+
+    Home(home).names()  # A home that cannot be read is reported before the screen is taken.
+    raise typer.Exit(GymdeckApp(Home(home)).open())
+
+
+@app.command()
+def watch(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[RUN]", help="A run's name. Default: the walker that comes with gymdeck.")
+    ] = None,
+    checkpoint: Annotated[
+        str,
+        typer.Option(metavar="live|best|last|N", help="Which policy. live is the one in training, and else the best."),
+    ] = "live",
+    home: HomeOption = None,
+) -> None:
+    """Play a run's policy in the terminal."""
+    from gymdeck.engine.config.presets import BUILT_IN
+    from gymdeck.engine.view.messages import LIVE
+    from gymdeck.tui.watch import WatchApp
+
+    run = Home(home).run(name) if name else Run(BUILT_IN / "trained" / "walker")
+    if checkpoint != LIVE or not ((status := run.status()).live or status.state == "queued"):
+        from gymdeck.engine.policy.store import load_policy
+
+        load_policy(run, "best" if checkpoint == LIVE else checkpoint)
+    watcher = WatchApp(Home(home), run.path, checkpoint)
+    exit_status = watcher.open()
+    if error := watcher.view.frame.error:
+        raise RunError(error)
+    raise typer.Exit(exit_status)

@@ -1,0 +1,1 @@
+"""Following run folders as they change, in bounded time and memory."""

@@ -1,0 +1,46 @@
+"""The metrics that can be drawn, and what they can be drawn against."""
+
+from typing import NamedTuple
+
+from gymdeck.engine.runs.folder import Table
+from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.series import Points
+
+
+class Metric(NamedTuple):
+    title: str
+    table: Table
+    column: str
+    # The name of its colour in the palette.
+    colour: str
+
+    @property
+    def is_return(self) -> bool:
+        return self.column.endswith("return")
+
+    def points(self, record: Record, axis: str = "env_steps") -> Points:
+        return record.tables[self.table].points(axis, self.column)
+
+    def diverged(self, record: Record) -> bool:
+        return record.tables[self.table].diverged(self.column)
+
+
+METRICS = (
+    Metric("return", "metrics", "return", "accent"),
+    Metric("test return", "evaluations", "mean_return", "good"),
+    Metric("loss", "metrics", "loss", "warning"),
+    Metric("steps/s", "metrics", "steps_per_second", "cyan"),
+    Metric("falls", "metrics", "falls", "bad"),
+    Metric("length", "metrics", "length", "violet"),
+    Metric("epsilon", "metrics", "epsilon", "bad"),
+    Metric("actor loss", "metrics", "actor_loss", "warning"),
+    Metric("temperature", "metrics", "temperature", "violet"),
+    Metric("learning rate", "metrics", "learning_rate", "cyan"),
+)
+AXES = {"env_steps": "steps", "episodes": "episodes", "seconds": "time"}
+
+
+def available(records: list[Record]) -> list[Metric]:
+    """The four that every run shows, and the others if they hold anything but zeros."""
+    extra = [each for each in METRICS[4:] if any(y for record in records for _, y in each.points(record))]
+    return [*METRICS[:4], *extra]

@@ -1,0 +1,87 @@
+"""The list of runs, kept current without reading every folder at every look."""
+
+import os
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.queue import read_queue, revive
+from gymdeck.engine.runs.status import Status
+
+# Runs that are neither live nor next in line are checked in turn, this many at a look.
+_CHECKS_A_LOOK = 60
+_NEXT_IN_LINE = 8
+_SECONDS_BETWEEN_LISTINGS = 10.0
+
+
+class Overview(NamedTuple):
+    # Live runs, then the queue in its order, then the rest from newest to oldest.
+    runs: list[Status]
+    parallel: int = 0
+
+
+class RunWatcher:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._known: dict[str, Status] = {}
+        self._stamps: dict[str, tuple[int, int] | None] = {}
+        self._names: list[str] = []
+        self._listed: tuple[tuple[int, int] | None, float] = (None, 0.0)
+        self._turn = 0
+        self._waiting: list[str] = []
+        self._overview = Overview([])
+
+    def look(self, urgent: set[str]) -> Overview:
+        """The same object as last time, if nothing changed. The `urgent` runs are certain to be checked."""
+        revive(self._home)
+        queue = read_queue(self._home)
+        waiting = [entry.name for entry in queue.waiting]
+        due = urgent | self._came_or_went() | set(waiting).symmetric_difference(self._waiting)
+        due.update(waiting[:_NEXT_IN_LINE], self._names[self._turn : self._turn + _CHECKS_A_LOOK])
+        due.update(status.name for status in self._overview.runs if status.live)
+        self._turn = self._turn + _CHECKS_A_LOOK if self._turn + _CHECKS_A_LOOK < len(self._names) else 0
+        changed = [name for name in due if self._check(name)]
+        if changed or waiting != self._waiting or queue.parallel != self._overview.parallel:
+            places = {name: place for place, name in enumerate(waiting)}
+            runs = sorted(self._known.values(), key=lambda status: _rank(status, places))
+            self._waiting, self._overview = waiting, Overview(runs, queue.parallel)
+        return self._overview
+
+    def _came_or_went(self) -> set[str]:
+        stamp, now = _stamp(str(self._home.path)), time.monotonic()
+        # A folder's time is coarse on some disks, so an unchanged one is trusted only for a while.
+        if stamp == self._listed[0] and now - self._listed[1] < _SECONDS_BETWEEN_LISTINGS:
+            return set()
+        before, self._names, self._listed = set(self._names), self._home.names(), (stamp, now)
+        return before.symmetric_difference(self._names)
+
+    def _check(self, name: str) -> bool:
+        before, stamp = self._known.get(name), _stamp(f"{self._home.path}/{name}/status.json")
+        # A live run's file stays as it is when the worker dies.
+        if before and stamp and not before.live and stamp == self._stamps[name]:
+            return False
+        self._stamps[name] = stamp
+        try:
+            self._known[name] = Run(self._home.path / name).status()
+        except (InputError, OSError):
+            self._known.pop(name, None)
+            del self._stamps[name]
+        return self._known.get(name) != before
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    with suppress(OSError):
+        found = os.stat(path)  # noqa: PTH116 (making a Path costs more than the call)
+        return found.st_ino, found.st_mtime_ns
+    return None
+
+
+def _rank(status: Status, places: dict[str, int]) -> tuple[int, float, str]:
+    if status.live:
+        return 0, status.created, status.name
+    if status.state == "queued":
+        return 1, places.get(status.name, len(places)), status.name
+    return 2, -status.created, status.name

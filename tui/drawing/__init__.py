@@ -1,0 +1,1 @@
+"""Numbers drawn as text: sparklines, bars and charts."""

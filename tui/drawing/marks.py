@@ -1,0 +1,50 @@
+"""Sparklines, bars and short numbers."""
+
+import math
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from gymdeck.engine.words import number
+
+_BLOCKS = "▁▂▃▄▅▆▇█"
+
+
+def resample(values: Sequence[float], count: int) -> list[float]:
+    """`count` means of equal parts. A maximum would hide a collapse."""
+    edges = [index * len(values) // count for index in range(count + 1)]
+    parts = (values[start : max(stop, start + 1)] for start, stop in zip(edges, edges[1:], strict=False))  # noqa: RUF007
+    return [sum(part) / len(part) for part in parts]
+
+
+def sparkline(values: Sequence[float], width: int) -> str:
+    finite = [value for value in values if math.isfinite(value)]
+    if not finite or width < 1:
+        return " " * width
+    means = resample(finite, width)
+    low, span = min(means), max(means) - min(means)
+    return "".join(_BLOCKS[round(7 * ((mean - low) / span)) if 0 < span < math.inf else 0] for mean in means)
+
+
+def bar(share: float, width: int, colour: str, track: str) -> Text:
+    halves = round(2 * width * min(1, max(0, share)))
+    filled = "━" * (halves // 2) + "╸" * (halves % 2)
+    return Text.assemble((filled, colour), ("─" * (width - len(filled)), track))
+
+
+def short(value: float | None) -> str:
+    """A number in at most seven characters."""
+    if value is None or abs(value) < 10_000:
+        return f"{value:.1e}".replace("e-0", "e-") if value and abs(value) < 0.001 else number(value)[:7]
+    for limit, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
+        if abs(value) < 999.5 * limit:
+            return f"{value / limit:.3g}{suffix}"
+    return f"{value:.0e}"
+
+
+def cell(text: str | Text, width: int, style: str = "", *, right: bool = False) -> Text:
+    """The text, cut or padded to exactly that width."""
+    fitted = Text.assemble((text, style) if isinstance(text, str) else text)
+    fitted.truncate(max(width, 1), overflow="ellipsis")
+    fitted.align("right" if right else "left", max(width, 0))
+    return fitted

@@ -1,0 +1,53 @@
+"""Work that takes a while, done where it cannot hold up a key."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from textual.dom import DOMNode
+
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.processes import spawn
+
+Result = TypeVar("Result")
+
+
+def start_worker(node: DOMNode, work: Callable[[], Any], only_newest: str = "") -> None:
+    """Await `work()` for as long as the node exists. Earlier work with the same `only_newest` is cancelled."""
+    node.run_worker(work, group=only_newest or "default", exclusive=bool(only_newest))
+
+
+async def in_thread(work: Callable[..., Result], *arguments: Any, finish: bool = False) -> Result:
+    """Quitting waits only for work that has to `finish`, unlike with `asyncio.to_thread`."""
+    future: Future[Result] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=not finish).start()
+    return await asyncio.wrap_future(future)
+
+
+async def in_process(module: str, *arguments: str) -> bytes:
+    """What the module prints. If it fails, its last words are the error; if the caller is cancelled, it is ended."""
+    process = spawn(module, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    try:
+        output, errors = await in_thread(process.communicate)
+    except asyncio.CancelledError:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGINT)
+        raise
+    if process.returncode:
+        last_words = errors.decode(errors="replace").strip().rpartition("\n")[2].removeprefix("gymdeck: ")
+        raise RunError(last_words or f"It ended with status {process.returncode}.")
+    return output

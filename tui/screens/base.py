@@ -1,0 +1,30 @@
+"""What all screens can do."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar, cast
+
+from textual.screen import Screen
+
+from gymdeck.tui.jobs import start_worker
+from gymdeck.tui.terminal import TerminalApp
+
+Result = TypeVar("Result")
+
+
+class BaseScreen(Screen[Result], inherit_bindings=False):
+    ALLOW_SELECT = False
+
+    @property
+    def deck(self) -> TerminalApp:
+        return cast(TerminalApp, self.app)
+
+    def attempt(self, work: Callable[[], Awaitable[Any]], only_newest: str = "") -> None:
+        """Do something in the background, and show the cause if it fails."""
+
+        async def reporting() -> None:
+            try:
+                await work()
+            except Exception as error:
+                self.deck.complain(error)
+
+        start_worker(self, reporting, only_newest)

@@ -1,0 +1,87 @@
+"""The zoomed chart."""
+
+import asyncio
+import time
+
+import msgspec
+from textual.app import ComposeResult
+
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.view.messages import Compared
+from gymdeck.tui.data.metrics import AXES, available
+from gymdeck.tui.data.record import Record
+from gymdeck.tui.jobs import in_process, in_thread
+from gymdeck.tui.keys import bindings
+from gymdeck.tui.screens.base import BaseScreen
+from gymdeck.tui.widgets.chart_view import ChartView
+from gymdeck.tui.widgets.key_bar import KeyBar
+
+_SMOOTHINGS = (0.0, 0.3, 0.6, 0.8, 0.9, 0.95, 0.99)
+# The comparison covers any number of runs; this many are also drawn one by one.
+_MOST_LINES = 24
+# Comparing again and again may take this share of a core from the runs.
+_COMPARING_SHARE = 0.1
+
+
+class ChartScreen(BaseScreen[None]):
+    BINDINGS = bindings("Chart")
+
+    def __init__(self, runs: list[Run], target: float | None) -> None:
+        super().__init__()
+        self._runs, self._outdated = runs, True
+        self.view = ChartView([Record(run) for run in runs[:_MOST_LINES]], target)
+
+    def compose(self) -> ComposeResult:
+        yield self.view
+        yield KeyBar("Chart")
+
+    def on_mount(self) -> None:
+        self._changed()
+        self.attempt(self._follow)
+        if len(self._runs) > 1:
+            self.attempt(self._compare)
+
+    def action_metric(self, step: int) -> None:
+        metrics = self.view.metrics
+        self.view.metric = metrics[(metrics.index(self.view.metric) + step) % len(metrics)]
+        self._changed()
+
+    def action_axis(self) -> None:
+        axes = list(AXES)
+        self.view.axis = axes[(axes.index(self.view.axis) + 1) % len(axes)]
+        self._changed()
+
+    def action_smooth(self, step: int) -> None:
+        index = _SMOOTHINGS.index(self.view.smoothing) + step
+        self.view.smoothing = _SMOOTHINGS[max(0, min(index, len(_SMOOTHINGS) - 1))]
+        self._changed()
+
+    def _changed(self) -> None:
+        title = self._runs[0].name if len(self._runs) == 1 else f"{len(self._runs)} marked runs"
+        self.view.entitle(f"Chart · {title}", self.view.describe())
+        self.view.redraw()
+
+    async def _follow(self) -> None:
+        view = self.view
+        while True:
+            if await in_thread(lambda: sum(record.refresh_tables() for record in view.records)):
+                view.metrics = await in_thread(available, view.records)
+                view.metric = view.metric if view.metric in view.metrics else view.metrics[0]
+                self._outdated = True
+                self._changed()
+            await asyncio.sleep(1)
+
+    async def _compare(self) -> None:
+        self.view.excuse = "Comparing the settings…"
+        while True:
+            began = time.monotonic()
+            if self._outdated:
+                self._outdated = False
+                try:
+                    answer = await in_process("gymdeck.engine.view.comparison", *(str(run.path) for run in self._runs))
+                    self.view.compared = msgspec.json.decode(answer, type=Compared)
+                except RunError as error:
+                    self.view.compared, self.view.excuse = None, f"No comparison: {error}"
+                self._changed()
+            await asyncio.sleep(1 + (time.monotonic() - began) / _COMPARING_SHARE)

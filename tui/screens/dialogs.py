@@ -1,0 +1,155 @@
+"""Dialogs: the frame that all share, a question, a line of text, and a choice from a list."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widget import Widget
+from textual.widgets import Button
+
+from gymdeck.engine.errors import InputError
+from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.keys import STEERING, bindings
+from gymdeck.tui.screens.base import BaseScreen
+from gymdeck.tui.widgets.controls import Field, Note
+from gymdeck.tui.widgets.key_bar import KeyBar
+from gymdeck.tui.widgets.lines import Rows, printable
+
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+
+class Dialog(BaseScreen[Result]):
+    """A titled box over the screen below, with its group of keys at the foot."""
+
+    KEYS: ClassVar[str] = "Dialogs"
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.box = Vertical(id="box")
+        self.box.border_title = Text(printable(title))
+
+    def contents(self) -> Iterable[Widget]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with self.box:
+            yield from self.contents()
+            yield KeyBar(self.KEYS)
+
+
+class Confirm(Dialog[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("Dialogs"), ("tab,shift+tab,left,right", "app.focus_next")]
+
+    def __init__(self, verb: str, question: str) -> None:
+        super().__init__(verb)
+        self._question, self._yes = question, Button(verb, compact=True)
+
+    def contents(self) -> Iterable[Widget]:
+        yield Note(lambda: [(self._question, "text")])
+        yield Horizontal(Button("Cancel", compact=True), self._yes)
+
+    def action_accept(self) -> None:
+        self.dismiss(self._yes.has_focus or self.focused is self._yes)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button is self._yes)
+
+
+class Prompt(Dialog[Any]):
+    """Asks for a line of text, and answers with what `parse` makes of it. `parse` refuses with InputError."""
+
+    BINDINGS = bindings("Dialogs")
+
+    def __init__(self, title: str, explanation: str, value: str, parse: Callable[[str], Any]) -> None:
+        super().__init__(title)
+        self._explanation, self._parse, self.problem = explanation, parse, ""
+        self._field, self._verdict = Field(value), Note(lambda: [(self.problem, "bad")])
+
+    def contents(self) -> Iterable[Widget]:
+        return Note(lambda: [(self._explanation, "text")]), self._field, self._verdict
+
+    def on_input_changed(self) -> None:
+        self._check()
+
+    def action_accept(self) -> None:
+        value = self._check()
+        if not self.problem:
+            self.dismiss(value)
+
+    def _check(self) -> Any:
+        value, self.problem = None, ""
+        try:
+            value = self._parse(self._field.value.strip())
+        except InputError as error:
+            self.problem = str(error)
+        self._verdict.redraw()
+        return value
+
+
+class Steered(Dialog[Result], Generic[Result, Item]):
+    """A dialog whose field keeps the focus, while the arrows move through a list."""
+
+    def __init__(self, title: str, rows: Rows[Item], placeholder: str = "") -> None:
+        super().__init__(title)
+        self.rows, self.field = rows, Field(placeholder=placeholder)
+        rows.can_focus = False
+
+    async def action_accept(self) -> None:
+        raise NotImplementedError
+
+    def action_move(self, rows: int) -> None:
+        self.rows.action_move(rows)
+
+    def action_page(self, pages: int) -> None:
+        self.rows.action_page(pages)
+
+    async def on_rows_chosen(self) -> None:
+        await self.action_accept()
+
+    def passes(self, *texts: str) -> bool:
+        """Whether the texts hold every word that was typed."""
+        return all(word in " ".join(texts).casefold() for word in self.field.value.casefold().split())
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    detail: str = ""
+
+
+class _Options(Rows[Option]):
+    label_width = 0
+
+    def draw_row(self, item: Option, width: int) -> Text:
+        return Text.assemble(cell(item.label, min(self.label_width, width)), "  ", (item.detail, self.palette.muted))
+
+
+class Picker(Steered[str, Option]):
+    BINDINGS = bindings("Dialogs", extra=STEERING)
+    DEFAULT_CLASSES = "medium"
+
+    def __init__(self, title: str, options: list[Option], current: str = "") -> None:
+        rows = _Options()
+        rows.label_width = max((len(option.label) for option in options), default=0)
+        super().__init__(title, rows, "Type to filter")
+        self._options, self._current = options, current
+
+    def contents(self) -> Iterable[Widget]:
+        return self.field, self.rows
+
+    def on_mount(self) -> None:
+        values = [option.value for option in self._options]
+        self.rows.show(list(self._options), values.index(self._current) if self._current in values else 0)
+
+    def on_input_changed(self) -> None:
+        fitting = [option for option in self._options if self.passes(option.label, option.detail)]
+        fitting.sort(key=lambda option: not self.passes(option.label))
+        self.rows.show(list(fitting))
+
+    async def action_accept(self) -> None:
+        if option := self.rows.current:
+            self.dismiss(option.value)

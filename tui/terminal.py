@@ -1,0 +1,75 @@
+"""What the app and `watch` share: the themes, messages, and ending with the terminal."""
+
+import asyncio
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from gymdeck.engine.errors import InputError, describe
+from gymdeck.engine.runs.home import Home
+from gymdeck.tui.theme import THEMES
+from gymdeck.tui.widgets.lines import printable
+
+
+class TerminalApp(App[None], inherit_bindings=False):
+    CSS_PATH = Path(__file__).with_name("app.tcss")
+    TITLE = "gymdeck"
+    # The main screen has a palette of its own, made from the table of keys.
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self.home = home
+        self._theme_file = home.path / ".light-theme"
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = "light" if os.path.exists(self._theme_file) else "dark"  # noqa: PTH110 (Path.exists can raise)
+
+    def open(self) -> int:
+        """Take over the terminal, and return the exit status."""
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise InputError("This needs a terminal. `gymdeck --help` lists the commands for scripts.")
+        self.run()
+        return self.return_code or 0
+
+    def say(self, message: str, severity: SeverityLevel = "information") -> None:
+        self.clear_notifications()
+        seconds = 4 + len(message) / 25
+        self.notify(printable(" ".join(message.split())), severity=severity, timeout=seconds, markup=False)
+
+    def complain(self, error: BaseException) -> None:
+        self.say(describe(error), "warning" if isinstance(error, InputError) else "error")
+
+    async def run_action(self, *arguments: Any, **options: Any) -> bool:
+        """A key that cannot act raises InputError, and this says why."""
+        try:
+            return await super().run_action(*arguments, **options)
+        except (InputError, OSError) as error:
+            self.complain(error)
+            return True
+
+    def action_switch_theme(self) -> None:
+        self.theme = "light" if self.current_theme.dark else "dark"
+        with suppress(OSError):  # Where it cannot be kept, the choice still holds until the app ends.
+            if self.current_theme.dark:
+                self._theme_file.unlink()
+            else:
+                self._theme_file.touch()
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            self.set_interval(1, _end_without_terminal)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+
+def _end_without_terminal() -> None:
+    """A hang-up's signal does not always arrive, and Textual would then read the dead terminal for ever."""
+    if not os.isatty(0):
+        os._exit(128 + signal.SIGHUP)

@@ -1,0 +1,84 @@
+"""The selected run's log. It follows new lines until the user scrolls up."""
+
+import re
+
+from rich.text import Text
+
+from gymdeck.tui.data.record import LogTail
+from gymdeck.tui.widgets.lines import Scrolling
+
+_TROUBLE = re.compile(r"Error\b|Traceback|\b[Ff]ailed\b")
+
+
+class LogPane(Scrolling):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sought = ""
+        self._tail: LogTail | None = None
+        # The number of the last line shown, counting dropped ones; None while following.
+        self._last: int | None = None
+        self._match: int | None = None
+
+    @property
+    def _content(self) -> tuple[int, list[str]]:
+        return self._tail.content if self._tail else (0, [])
+
+    def show(self, tail: LogTail | None) -> None:
+        if tail is not self._tail:
+            self._tail, self._last, self._match = tail, None, None
+        self._changed()
+
+    def search(self, text: str) -> None:
+        """Go to the newest line that holds the text."""
+        self.sought, self._last, self._match = text, None, None
+        self.action_choose()
+
+    def action_choose(self) -> None:
+        if matches := self._matches():
+            earlier = [number for number in matches if self._match is not None and number < self._match]
+            self._match = (earlier or matches)[-1]
+            self._end_at(self._match + (self.size.height - 1) // 3)
+        self._changed()
+
+    def action_move(self, rows: int) -> None:
+        dropped, lines = self._content
+        self._end_at((dropped + len(lines) - 1 if self._last is None else self._last) + rows)
+        self._changed()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        palette, (dropped, lines) = self.palette, self._content
+        end = len(lines) if self._last is None else max(1, self._last - dropped + 1)
+        start = max(0, end - height)
+        rows: list[Text] = []
+        for number, line in enumerate(lines[start:end], dropped + start):
+            text = Text.assemble((line, palette.bad if _TROUBLE.search(line) else ""))
+            if self.sought:
+                colour = palette.warning if number == self._match else palette.muted
+                text.highlight_words([self.sought], f"{palette.background} on {colour}", case_sensitive=False)
+            # With the focus, long lines are shown whole.
+            rows += self.wrap(text, width) if self.has_focus else [text]
+        if self._last is not None and not start and len(rows) < height:
+            rows += [Text(line) for line in lines[end:height]]
+            return rows
+        return rows[-height:]
+
+    def _end_at(self, number: int) -> None:
+        dropped, lines = self._content
+        # Lines that wrap can push the first ones out of sight, so then the log scrolls further.
+        wraps = any(len(line) > self.size.width for line in lines[: self.size.height])
+        number = max(number, dropped if wraps else dropped + self.size.height - 1)
+        self._last = None if number >= dropped + len(lines) - 1 else number
+
+    def _matches(self) -> list[int]:
+        sought, (dropped, lines) = self.sought.lower(), self._content
+        return [number for number, line in enumerate(lines, dropped) if sought in line.lower()] if sought else []
+
+    def _changed(self) -> None:
+        dropped, lines = self._content
+        notes = ["following" if self._last is None else f"{dropped + len(lines) - 1 - self._last:,} below · G follows"]
+        if self.sought:
+            matches = self._matches()
+            place = f"{matches.index(self._match) + 1} of " if self._match in matches else ""
+            notes.insert(0, f"{self.sought}: {place}{len(matches)}" if matches else f"{self.sought}: no match")
+        self.entitle("Log", " · ".join(notes))
+        self.redraw()

@@ -1,0 +1,141 @@
+"""The selected run at a glance: how far it is, its curves, and where its time goes."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import BindingType
+from textual.events import Click
+
+from gymdeck.engine.runs.status import Status
+from gymdeck.engine.words import duration
+from gymdeck.tui.data.metrics import Metric, available
+from gymdeck.tui.data.record import Record
+from gymdeck.tui.drawing.marks import cell, short, sparkline
+from gymdeck.tui.drawing.plot import Curve, Plot
+from gymdeck.tui.widgets.lines import Lines
+
+_TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
+_SHORT = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
+
+
+class MetricsPane(Lines, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [("enter", "screen.chart")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._status: Status | None = None
+        self._record: Record | None = None
+        self._notes: list[str] = []
+        self._curves: tuple[object, list[Text]] = (None, [])
+
+    def show(self, status: Status | None, record: Record | None, notes: list[str]) -> None:
+        """`notes` are the results of tests, videos and exports."""
+        if (status, record, notes) != (self._status, self._record, self._notes):
+            self._status, self._record, self._notes = status, record, notes
+            self.redraw()
+        task = f"{status.agent} · {status.env} · seed {status.seed}" if status else ""
+        self.entitle(f"Metrics · {status.name}" if status else "Metrics", task)
+
+    def tables_changed(self) -> None:
+        self._curves = (None, [])
+        self.redraw()
+
+    def on_click(self, event: Click) -> None:
+        if event.chain == 2:
+            self.app.simulate_key("enter")
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self._status is None or self._record is None:
+            return []
+        top, bottom = self._summary(self._status, width), self._time_split(self._status, width)
+        if height > 14:
+            top, bottom = [*top, Text()], [Text(), *bottom]
+        room = height - len(top) - len(bottom)
+        if room < 4:
+            room, bottom = height - len(top), []
+        conditions = self._record, width, room, self.palette
+        if self._curves[0] != conditions:
+            self._curves = conditions, self._draw_curves(self._record, width, room, self._status.target)
+        curves = self._curves[1]
+        return [*top, *curves, *[Text()] * (room - len(curves)), *bottom]
+
+    def _summary(self, status: Status, width: int) -> list[Text]:
+        palette = self.palette
+        if status.state == "failed":
+            cause = self.wrap(f"✗ {' '.join((status.error or '').split())}", width, palette.bad)[:4]
+            return [*cause, Text.assemble(("p", f"bold {palette.accent}"), " tries again")]
+        facts = [
+            (f"{status.env_steps:,}", "steps"),
+            (f"{status.episodes:,}", "episodes"),
+            (duration(status.seconds), "active"),
+            (f"{status.updates:,}", "updates"),
+            (f"{status.checkpoints:,}", "checkpoints"),
+        ]
+        line = Text()
+        for value, word in facts:
+            if len(line) + len(value + word) + 1 <= width:
+                line += Text.assemble((value, "bold"), (f" {word}  ", palette.muted))
+        notes = self._notes or status.notices or _advice(status)
+        return [line, *(part for note in notes for part in self.wrap(note, width, palette.good)[:2])]
+
+    def _time_split(self, status: Status, width: int) -> list[Text]:
+        palette, total = self.palette, sum(status.time_split.values())
+        if total <= 0:
+            return []
+        colours = palette.cyan, palette.violet, palette.good, palette.warning
+        parts = [(*part, colour) for part, colour in zip(status.time_split.items(), colours, strict=False)]
+        words, strip = Text(), Text()
+        for name, seconds, colour in parts:
+            word = f"{name if width >= 70 else _SHORT.get(name, name)} {seconds / total:.0%}"
+            if seconds / total >= 0.005 and len(words) + len(word) < width - 5:
+                words.append(f" {word} ", colour)
+        room, passed = width - len(words) - 5, 0.0
+        for _, seconds, colour in parts if room >= 8 else ():
+            passed += seconds
+            strip.append("━" * (round(room * passed / total) - len(strip)), colour)
+        return [Text.assemble(("time ", palette.muted), strip, words)]
+
+    def _draw_curves(self, record: Record, width: int, height: int, target: float | None) -> list[Text]:
+        metrics = available([record])
+        across, down = min(3, (width + _GAP) // (_TILE_WIDTH + _GAP)), min(3, (height + 1) // _TILE_HEIGHT)
+        if across * down < 4:
+            return [self._spark_row(record, metric, width) for metric in metrics[: max(0, height)]]
+        if len(metrics) < 6:
+            across = min(across, 2) if down > 1 else across
+        down = min(down, -(-min(6, len(metrics)) // across))
+        tile_width, tile_height = (width + _GAP) // across - _GAP, (height + 1) // down - 1
+        tiles = [self._tile(record, metric, tile_width, tile_height, target) for metric in metrics[: across * down]]
+        lines: list[Text] = []
+        for start in range(0, len(tiles), across):
+            lines += [*(Text(" " * _GAP).join(row) for row in zip(*tiles[start : start + across], strict=True)), Text()]
+        return lines[:-1]
+
+    def _latest(self, record: Record, metric: Metric) -> Text:
+        if metric.diverged(record):
+            return Text.assemble(("NaN", f"bold {self.palette.bad}"))
+        points = metric.points(record)
+        return Text.assemble((short(points[-1][1] if points else None), "bold"))
+
+    def _spark_row(self, record: Record, metric: Metric, width: int) -> Text:
+        spark = sparkline([y for _, y in metric.points(record)], width - 20)
+        value = cell(self._latest(record, metric), 7, right=True)
+        title = cell(metric.title, 12, self.palette.muted)
+        return Text.assemble(title, value, " ", (spark, getattr(self.palette, metric.colour)))
+
+    def _tile(self, record: Record, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
+        palette, points = self.palette, metric.points(record)
+        colour, target = getattr(palette, metric.colour), target if metric.is_return and points else None
+        plot = Plot([Curve(points, colour)], width - 7, height - 1, palette, target)
+        title = Text.assemble((f"{metric.title} ", f"bold {colour}"), self._latest(record, metric), " ")
+        title.append("─" * (width - len(title)), palette.line)
+        labels = {0: short(plot.y_range[1]), height - 2: short(plot.y_range[0])} if points else {}
+        if target is not None:
+            labels[plot.row_of(target)] = short(target)
+        rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.lines()))
+        return [title, *rows]
+
+
+def _advice(status: Status) -> list[str]:
+    if status.state == "finished":
+        return [f"{'Solved' if status.solved else 'Finished'}. Press e to test it, v to save a video."]
+    return []
