@@ -66,5 +66,5 @@ def build_request(
     for key in given.keys() & set(BUDGETS):
         if given[key] == 0:
             raise InputError(f"{FLAGS[key]} must be above 0.")
-    values = dict(settings if isinstance(settings, Mapping) else map(parse_assignment, settings))
+    values = settings if isinstance(settings, Mapping) else dict(map(parse_assignment, settings))
     return Request(source, {**values, **given})

@@ -39,7 +39,7 @@ def _probe(config: bytes, code: Path | None, edited: int) -> Layout:
     if not answer:
         last_words = "".join(noise.decode(errors="replace").strip().splitlines()[-1:])
         raise InputError(f"The environment ended its process, with status {process.returncode}. {last_words}")
-    result = msgspec.msgpack.decode(answer, type=Layout | str)
+    result: Layout | str = msgspec.msgpack.decode(answer, type=Layout | str)
     if isinstance(result, str):
         raise InputError(result)
     return result

@@ -63,7 +63,7 @@ def _explain(error: BaseException, env_id: str) -> str:
 
 
 def _answer() -> None:
-    config = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Config)
+    config: Config = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Config)
     with take_stdout() as channel:
         result: Layout | str
         try:

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.random import mtrand
 
 
 class FreshWorld(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -32,10 +33,10 @@ class OwnRandomness(gymnasium.Wrapper[Any, Any, Any, Any]):
         return self._with_own_generators(self.env.step, action)
 
     def _with_own_generators(self, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        shared = np.random.get_bit_generator()
+        shared = mtrand.get_bit_generator()
         random.seed(int(self._bits.random_raw()))
-        np.random.set_bit_generator(self._bits)
+        mtrand.set_bit_generator(self._bits)
         try:
             return method(*arguments, **options)
         finally:
-            np.random.set_bit_generator(shared)
+            mtrand.set_bit_generator(shared)

@@ -77,14 +77,18 @@ class Policy:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> "Policy":
-        spec = msgspec.json.decode(tree["spec"], type=PolicySpec)
+        spec: PolicySpec = msgspec.json.decode(tree["spec"], type=PolicySpec)
         return cls(spec, tree["weights"], Scaling(tree["mean"], tree["scale"]), tree["env_steps"])
 
     def _observe(self, senses: Senses, observation: Any) -> None:
         spec = self.spec
         slot = (self._step - 1) % spec.action_repeat
-        if spec.takes_stacks and np.size(observation) == senses.features.size:
-            senses.features[0] = np.reshape(observation, senses.features.shape[1:])
+        frame = spec.layout.observations.leaves[0]
+        if spec.takes_stacks and np.size(observation) == spec.inputs.slots * frame.size:
+            for place, each in enumerate(np.reshape(observation, (-1, *frame.shape))):
+                if place % senses.views.shape[2] == 0:
+                    senses.advance(0)
+                senses.see(0, place % senses.views.shape[2], each)
         elif self._step == 0:
             senses.begin(0, observation)
         else:

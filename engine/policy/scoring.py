@@ -131,7 +131,7 @@ def _serve(code: Path, niceness: int, parent: int) -> None:
     os.nice(niceness)
     with take_stdout() as channel:
         while message := _read(sys.stdin.buffer):
-            job = msgspec.msgpack.decode(message, type=Job)
+            job: Job = msgspec.msgpack.decode(message, type=Job)
             weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
             try:
                 policy = Policy(job.spec, weights, Scaling(mean, scale))

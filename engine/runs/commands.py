@@ -28,7 +28,7 @@ def post(run: Run, command: Command) -> Path:
 
 def pending(run: Run) -> list[tuple[Path, Command]]:
     """The commands that wait, oldest first."""
-    found = []
+    found: list[tuple[Path, Command]] = []
     for path in sorted(run.commands.glob("[0-9]*.json")):
         with suppress(FileNotFoundError, msgspec.DecodeError):
             found.append((path, msgspec.json.decode(path.read_bytes(), type=Command)))

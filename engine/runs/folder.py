@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Table = Literal["metrics", "episodes", "evaluations"]
 DIED = "The worker died: it was killed, or the machine shut down. Resume goes on from the last checkpoint."
-_decode_status = msgspec.json.Decoder(Status).decode
+_decode_status: Callable[[bytes], Status] = msgspec.json.Decoder(Status).decode
 
 
 class Run:

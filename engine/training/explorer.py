@@ -19,7 +19,7 @@ class Explorer:
         self._clips = agent_info(config.agent.name).experience == "replay"
         self._ops = Ops()
         self._ops.random = random
-        self._drift = np.zeros((self._count, layout.size), np.float32)
+        self._drift: np.ndarray = np.zeros((self._count, layout.size), np.float32)
 
     def random(self) -> np.ndarray:
         return random_actions(self._layout, self._random, self._count)

@@ -83,8 +83,8 @@ class LearnerThread:
         began = time.perf_counter()
         try:
             report = self.learner.learn(experience, learning_rate)
-            for name, values in {**report.losses, "weights": report.weights}.items():
-                if not np.isfinite(values).all():
+            for name, values in (*report.losses.items(), ("weights", report.weights)):
+                if not np.isfinite(np.asarray(values)).all():
                     raise FloatingPointError(name)
         except FloatingPointError as error:
             raise RunError(
