@@ -30,8 +30,7 @@ def spawn(module: str, *arguments: str, **options: Any) -> "subprocess.Popen[byt
         # -P: a user's random.py or gymdeck/ in the working folder must not shadow the real one.
         [sys.executable, "-P", "-m", module, *arguments],
         env={**_preferred(), **os.environ, **_required()},
-        start_new_session=True,
-        **{**streams, **options},
+        **{**streams, "start_new_session": True, **options},
     )
 
 

@@ -98,6 +98,19 @@ class Careless(gymnasium.Env):
         return [np.random.randn(), int.from_bytes(os.urandom(2)) if self.entropy else random.random()]
 
 
+class Curriculum(Counter):
+    """Pays more with every tenth episode."""
+
+    def __init__(self):
+        super().__init__(length=7)
+        self.episodes = 0
+
+    def step(self, action):
+        observation, _, over, *rest = super().step(action)
+        self.episodes += int(over)
+        return observation, self.episodes // 10, over, *rest
+
+
 class Faulty(Counter):
     """Works until the file `trigger` exists."""
 

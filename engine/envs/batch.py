@@ -12,6 +12,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.adapter import Motor, Senses
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.envs.make import Env, make_env
+from gymdeck.engine.envs.wrappers import OwnRandomness
 from gymdeck.engine.errors import RunError, describe
 
 # Gymnasium's Box2D tasks pay exactly this for a fall or a crash.
@@ -45,6 +46,15 @@ class Slot:
         self.score = 0.0
         self.steps = 0
         self.over = True
+        self._as_made = _plain_attributes(env)
+        self.carried: dict[str, Any] = {}
+
+    def changed_attributes(self) -> dict[str, Any]:
+        """The numbers that a user's environment may carry into its next episode, such as a curriculum's level."""
+        if not isinstance(self.env, OwnRandomness):
+            return {}
+        now = _plain_attributes(self.env)
+        return {name: value for name, value in now.items() if value != self._as_made.get(name)}
 
 
 class EnvBatch:
@@ -108,6 +118,7 @@ class EnvBatch:
                 "actions": np.array(slot.actions),
                 "score": slot.score,
                 "over": slot.over,
+                "carried": slot.changed_attributes() if slot.over else slot.carried,
             }
             for index, slot in enumerate(self.slots)
         }
@@ -118,6 +129,7 @@ class EnvBatch:
         lost = 0
         for index, slot in enumerate(self.slots):
             saved = state["slots"][str(index)]
+            vars(slot.env.unwrapped).update(saved["carried"])
             if not saved["over"] and not self._replay(index, saved, state["views"][index]):
                 slot.over = True
                 lost += 1
@@ -133,13 +145,17 @@ class EnvBatch:
             for action in self._motor(actions if self._motor.layout.discrete else actions.astype(np.float32)):
                 if slot.over:
                     return False
-                self._decide(index, slot, action)
+                try:
+                    self._decide(index, slot, action)
+                except Exception:
+                    return False  # In an episode that went another way, an old action may be illegal.
         return not slot.over and slot.score == saved["score"] and np.array_equal(self.senses.views[index], view)
 
     def _begin(self, index: int, seed: int | None) -> None:
         slot = self.slots[index]
         slot.seed, slot.actions, slot.score, slot.steps, slot.over = seed, [], 0.0, 0, seed is None
         if seed is not None:
+            slot.carried = slot.changed_attributes()
             observation, _ = slot.env.reset(seed=seed)
             self.senses.begin(index, observation)
 
@@ -151,7 +167,7 @@ class EnvBatch:
         for repeat in range(self._repeat):
             self.env_steps += 1
             # A copy each time, because some environments scale their action in place.
-            outcome = slot.env.step(action if type(action) is int else action.copy())
+            outcome: Any = slot.env.step(action if type(action) is int else action.copy())
             observation, reward, terminated, truncated, info = outcome
             if type(reward) is not float:
                 reward = read_reward(reward)
@@ -172,6 +188,11 @@ class EnvBatch:
         if fell and settings.falls == "penalty" and settings.fall_reward is not None:
             total -= reward
         return total, bool(terminated) or cut, fell
+
+
+def _plain_attributes(env: Env) -> dict[str, Any]:
+    attributes = vars(env.unwrapped).items()
+    return {name: value for name, value in attributes if isinstance(value, int | float | np.integer | np.floating)}
 
 
 def read_reward(reward: Any) -> float:

@@ -94,7 +94,8 @@ class Scorers:
     def _ask(self, job: Job) -> list[Episode]:
         with self._guard:
             if self._idle.empty() and not self._closed:
-                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+                # Linux shares the processor among sessions first, so niceness counts only within one.
+                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": False}
                 self._all.append(spawn(f"{__package__}.scoring", *self._arguments, **pipes))
                 self._idle.put(self._all[-1])
             process = self._idle.get_nowait()

@@ -23,6 +23,8 @@ class Heartbeat:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.status = run.status()
+        # Held open, so that no other folder can get its inode.
+        self._folder = os.open(run.path, os.O_RDONLY)
         self.status.pid, self.status.host = os.getpid(), socket.gethostname()
         self.trainer: Trainer | None = None
         self._guard = threading.Lock()
@@ -30,6 +32,7 @@ class Heartbeat:
         threading.Thread(target=self._beat, daemon=True).start()
 
     def publish(self, state: State | None = None) -> None:
+        self.leave_if_folder_is_gone()
         with self._guard:
             status = self.status
             status.state, status.heartbeat = state or status.state, time.time()
@@ -39,6 +42,14 @@ class Heartbeat:
             if not status.live:
                 status.pid = None
             self._run.write_status(status)
+
+    def leave_if_folder_is_gone(self) -> None:
+        """End at once if the folder was moved or deleted: its path may be another run's by now."""
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(self._folder), self._run.path.stat()):
+                return
+        print("The run's folder was moved or deleted while it trained.")
+        os._exit(1)
 
     def _beat(self) -> None:
         while self.status.live:

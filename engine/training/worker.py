@@ -42,7 +42,7 @@ _PACKAGES = (
 class Worker:
     def __init__(self, run: Run, attached: bool) -> None:
         self._run = run
-        self._stopwatch = Stopwatch(time.time() - run.status_file.stat().st_mtime)
+        self._stopwatch = Stopwatch(time.process_time())
         self._heartbeat = Heartbeat(run)
         self._signal = 0
         self._paused = False
@@ -101,8 +101,7 @@ class Worker:
         if self._stopwatch.read() - trainer.saved_at > trainer.config.run.checkpoint_seconds:
             trainer.save()
         while True:
-            if not self._run.commands.is_dir():
-                raise RunError("The run's folder was moved or deleted while it trained.")
+            self._heartbeat.leave_if_folder_is_gone()
             for file, command in pending(self._run):
                 self._obey(trainer, command)
                 file.unlink(missing_ok=True)

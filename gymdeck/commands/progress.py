@@ -55,6 +55,6 @@ def _describe(status: Status) -> str:
     if status.state != "running":
         return status.state
     return (
-        f"{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
+        f"{'' if status.target is None else 'at most '}{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
         f"return {number(status.recent_return)}, best {number(status.best_return)}"
     )

@@ -121,7 +121,7 @@ def _go(home: Home, run: Run, in_queue: bool, as_json: bool) -> None:
             if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup
                 signal.signal(each, on_signal)
         exit_status = supervise(run, show)
-    status = run.status()
+    status = control.stop(run) if received else run.status()
     with suppress(OSError):  # After a hang-up there is no terminal to print to.
         print_status(status, as_json)
     if status.state == "failed" and exit_status >= 0:

@@ -28,7 +28,9 @@ def restored(values):
     return second.restore(first.state()), play(first, layout, 100, seed=1), play(second, layout, 100, seed=1)
 
 
-@pytest.mark.parametrize("env", ["BipedalWalker-v3", "LunarLander-v3", "Taxi-v4", "Pendulum-v1", toy("Careless")])
+@pytest.mark.parametrize(
+    "env", ["BipedalWalker-v3", "LunarLander-v3", "Taxi-v4", "Pendulum-v1", toy("Careless"), toy("Curriculum")]
+)
 def test_episodes_in_progress_are_restored_exactly(env):
     lost, expected, actual = restored({"env.id": env, "env.frame_stack": 2})
     assert lost == 0

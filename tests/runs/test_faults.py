@@ -13,6 +13,7 @@ import pytest
 from gymdeck.engine.archive import load_tree
 from gymdeck.engine.runs import commands, control
 from gymdeck.engine.runs.checkpoints import list_checkpoints
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import read_rows
 from tests.support import eventually, outcome, toy
 
@@ -193,3 +194,14 @@ def test_evaluation_ends_in_an_environment_that_never_does(deck):
     arguments = ("--env", toy("Counter"), "--set", "env.kwargs.ending=never", "--agent", "random")
     deck.call("train", *arguments, "--name", "a", "--steps", 10, "--set", "eval.every=0")
     assert deck.json("eval", "a", "--episodes", 1)["mean_length"] == 10_000
+
+
+def test_a_worker_whose_folder_is_replaced_leaves_the_new_one_alone(deck, tmp_path):
+    deck.call("queue", *ENDLESS, "--name", "a")
+    worker = psutil.Process(running(deck, "a").pid)
+    worker.suspend()
+    deck.home.run("a").path.rename(tmp_path / "elsewhere")
+    new = deck.create("a", {}, "taxi")
+    worker.resume()
+    eventually(lambda: not Run(tmp_path / "elsewhere").has_worker())
+    assert (new.status().env, new.status().state) == ("Taxi-v4", "queued")
