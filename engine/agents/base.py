@@ -25,7 +25,8 @@ Losses = dict[str, tf.Tensor]
 
 
 class Assembly(NamedTuple):
-    agent: tf_agent.TFAgent
+    # None for a network that is merely fitted, such as an option's.
+    agent: tf_agent.TFAgent | None
     # The policy's network, and the variables whose values, end to end, are its weights.
     network: Network
     acting: Sequence[tf.Variable]
@@ -53,7 +54,8 @@ class TensorLearner:
         with tf.variable_creator_scope(self._register):
             self.kit = Kit(config, layout)
             self.assembly = assemble(self.kit)
-            self.assembly.agent.initialize()
+            if self.assembly.agent:
+                self.assembly.agent.initialize()
             self.network = self.assembly.network
             self._average = tf.Variable(self._weights(), trainable=False) if config.agent.average else None
             self._round = self._compile()
@@ -78,6 +80,7 @@ class TensorLearner:
 
     def restore(self, state: Tree, *, weights_only: bool = False) -> None:
         own = {str(place): variable for place, variable in enumerate(self._variables)}
+        state = {key: each for key, each in state.items() if key.isdecimal()}  # The rest belongs to options.
         if {place: tuple(each.shape) for place, each in own.items()} != {
             key: each.shape for key, each in state.items()
         }:

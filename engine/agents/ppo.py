@@ -154,6 +154,7 @@ class PpoLearner(TensorLearner):
         return self._config.ppo.epochs * self._batches_per_epoch()
 
     def _batches(self, experience: Experience) -> Callable[[tf.Tensor], Any]:
+        assert self.assembly.agent
         samples, size = self.assembly.agent.samples(experience), math.prod(self._shape())
         # Not argsort, which leaves the order of equal draws open.
         orders = tf.math.top_k(self.kit.noise.uniform((self._config.ppo.epochs, size)), size).indices

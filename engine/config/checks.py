@@ -10,6 +10,7 @@ from gymdeck.engine.config.agents import AGENTS, NEURAL, agent_info, agent_kind,
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.table import table_axes
+from gymdeck.engine.config.variant_checks import check_variants
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.usercode import check_reference
@@ -20,6 +21,7 @@ _USABLE_MEMORY = 0.85
 def check_config(config: Config, layout: Layout) -> None:
     _check_agent(config, layout)
     _check_combinations(config)
+    check_variants(config, layout)
     if agent_kind(config.agent.name) in NEURAL:
         _check_memory(config, layout)
     if config.agent.name == "q-learning":

@@ -37,6 +37,7 @@ class Run:
         self.best_file = path / "best.npz"
         self.live_file = path / "live.npz"
         self.start_file = path / "start.npz"
+        self.safe_file = path / "safe.npz"
 
     def table_file(self, table: Table) -> Path:
         return self.path / f"{table}.csv"

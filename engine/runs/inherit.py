@@ -9,6 +9,7 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.safe_policy import copy_safe_policy
 
 # Settings that fix the shapes and the meaning of the weights.
 _SHAPING = (
@@ -24,6 +25,8 @@ _SHAPING = (
     "env.history",
     "env.frame_stack",
     "env.normalize",
+    "naf.policy",
+    "naf.policy_on_trunk",
     "table.buckets",
 )
 
@@ -34,6 +37,8 @@ def inherit(home: Home, run: Run, config: Config) -> None:
         source = home.run(name)
         _check_same_networks(source, config)
         shutil.copy(find_checkpoint(source, which or "last").path, run.start_file)
+    if config.safety.policy:
+        copy_safe_policy(home, run, config)
 
 
 def _check_same_networks(source: Run, config: Config) -> None:

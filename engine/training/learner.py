@@ -101,6 +101,9 @@ def _build(config: Config, layout: Layout, run: Run) -> Learner:
     try:
         module = importlib.import_module(f"gymdeck.engine.agents.{agent_info(config.agent.name).module}")
         learner: Learner = module.make_learner(config, layout, run)
+        for option, wanted in (("imagination", config.imagination.updates), ("risk", config.safety.estimates_risk)):
+            if wanted:
+                learner = importlib.import_module(f"gymdeck.engine.agents.{option}").wrap(learner, config, layout)
         return learner
     finally:
         gc.freeze()

@@ -20,6 +20,7 @@ from gymdeck.engine.replay.buffer import Experience, Replay
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training import schedules, seeds
 from gymdeck.engine.training.explorer import Explorer
+from gymdeck.engine.training.guard import Guard
 from gymdeck.engine.training.learner import LearnerThread, Report
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.recorder import Recorder
@@ -51,6 +52,7 @@ class Rounds:
         self._preprocess = Preprocessor(self._inputs)
         self.normalizer = Normalizer(self._inputs)
         self._explorer = Explorer(config, layout.actions, self._random["exploration"])
+        self._guard = Guard(config, layout, run) if config.safety.policy else None
         self._newest = self.envs.senses.views[:, -1]
         self._no_action = np.zeros(env.count if layout.actions.discrete else (env.count, layout.actions.size), np.int32)
         rows = config.train.collect_steps + env.frame_stack
@@ -83,6 +85,8 @@ class Rounds:
         else:
             self._policy = self._policy or self._make_policy(self._report().weights, self.config.env.action_repeat)
             actions = self._explorer.act(self._policy, self.envs.senses.features, self._current.explore, self._epsilon)
+        if self._guard and ticks:
+            actions = self._guard.screen(actions, self.envs, self.normalizer.scaling, self._report())
         tick = self.envs.step(actions)
         self.replay.add(self._newest, actions, tick)
         self.decisions += len(tick.ages) - tick.ages.count(0)
@@ -99,6 +103,7 @@ class Rounds:
         return {
             "learning_rate": None if self._kind == "none" else schedules.learning_rate(self._current, self._clock()),
             "epsilon": self._epsilon if self._current.explore.epsilon else None,
+            "takeovers": self._guard.takeovers if self._guard else None,
         }
 
     def inherit(self, state: Tree) -> None:
@@ -119,6 +124,7 @@ class Rounds:
             "decisions": self.decisions,
             "epsilon": self._epsilon,
             "changes_applied": self._changes_applied,
+            **({"takeovers": self._guard.takeovers} if self._guard else {}),
         }
 
     def restore(self, state: Tree) -> int:
@@ -131,6 +137,8 @@ class Rounds:
             random.bit_generator.state = state["random"][name]
         self.decisions, self._epsilon = state["decisions"], state["epsilon"]
         self._apply_changes(state["changes_applied"])
+        if self._guard:
+            self._guard.takeovers = state["takeovers"]
         self._acting = Report(**state["acting"])
         if state["pending"]:
             self._pending = Future()

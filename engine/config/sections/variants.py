@@ -51,8 +51,29 @@ class ImaginationSettings(Section, frozen=True):
 
     agents = OFF_POLICY
 
+    updates: Annotated[int, doc("Updates on imagined steps for each real one; 0 for none.", ge=0, le=100)] = 0
+    horizon: Annotated[int, doc("Decisions in each imagined rollout.", ge=1, le=100)] = 5
+    noise: Annotated[
+        float, doc("Deviation of the noise on imagined actions, or if discrete the chance of a random one.", ge=0, le=1)
+    ] = 0.5
+    layers: Annotated[Widths, doc("Hidden layers of the model.", max_length=16)] = (64, 64)
+    learning_rate: Annotated[float, doc("The model's step size.", gt=0, le=1)] = 3e-3
+
 
 class SafetySettings(Section, frozen=True):
     """Handing control to a safe policy where a fall looks likely."""
 
     agents = OFF_POLICY
+
+    policy: Annotated[str, doc("RUN or RUN:CHECKPOINT whose policy acts where the risk is high; empty for none.")] = ""
+    learn_risk: Annotated[
+        bool, doc("Learn the risk even with no safe policy, for a later run to take over with --from.")
+    ] = False
+    threshold: Annotated[float, doc("The risk from which the safe policy acts.", ge=0, le=1)] = 0.05
+    discount: Annotated[float, doc("A fall counts this much less for each decision until it.", ge=0, lt=1)] = 0.9
+    layers: Annotated[Widths, doc("Hidden layers of the risk network.", max_length=16)] = (64, 64)
+    learning_rate: Annotated[float, doc("The risk network's step size.", gt=0, le=1)] = 1e-3
+
+    @property
+    def estimates_risk(self) -> bool:
+        return self.learn_risk or bool(self.policy)

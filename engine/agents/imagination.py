@@ -1,0 +1,92 @@
+"""Imagination rollouts (Gu et al., 2016): further updates, on steps that a learned model makes up.
+
+The model is one network, where the paper refits linear ones, so that it needs no task with a fixed start.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+from gymdeck.engine.agents.base import Assembly, Losses
+from gymdeck.engine.agents.kit import Kit, huber
+from gymdeck.engine.agents.networks import FlatNetwork
+from gymdeck.engine.agents.option import Option, rows
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.pairs import chance, evaluate, pair, pair_network
+from gymdeck.engine.policy.policy import random_actions
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.training.learner import Learner, Report
+
+# The slowest rate at which the outputs' units follow the data.
+_UNIT_RATE = 0.002
+
+
+def model_loss(outputs: tf.Tensor, targets: tf.Tensor, ended: tf.Tensor) -> tf.Tensor:
+    """`outputs` are predictions of the `targets`, and then the logit of the episode's ending."""
+    ending = tf.nn.sigmoid_cross_entropy_with_logits(tf.cast(ended, tf.float32), outputs[:, -1])
+    return tf.reduce_mean(huber(targets - outputs[:, :-1])) + tf.reduce_mean(ending) / targets.shape[-1]
+
+
+class ImaginingLearner(Option):
+    name = "imagination"
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        """The real round, whose losses are the ones reported, and then the imagined ones."""
+        settings = self._config.imagination
+        real = latest = self.agent.learn(experience, learning_rate)
+        for _ in range(settings.updates):
+            fit = self.fitter.learn(experience, settings.learning_rate)
+            latest = self.agent.learn(self.imagine(experience, fit.weights, latest.weights), learning_rate)
+        return latest._replace(updates=real.updates * (1 + settings.updates), losses=real.losses | fit.losses)
+
+    def imagine(self, real: Experience, model: np.ndarray, policy: np.ndarray) -> Experience:
+        """As many transitions as `real` has, from short rollouts that begin at its observations."""
+        agent, horizon = self._config.agent, self._config.imagination.horizon
+        random = np.random.default_rng(self.fitter.kit.noise.uniform_full_int([2], tf.uint32).numpy())
+        starts = rows(real.observation)
+        count, size = -(-len(starts) // horizon), starts.shape[1]
+        weights, units = np.split(model, [-size - 1])
+        seen, steps = starts[:count], []
+        for _ in range(horizon):
+            actions = self._explore(self._greedy(policy, seen), random)
+            outputs = evaluate(self.fitter.network, weights, pair(NUMPY, self._actions, seen, actions))
+            effects, going = outputs[:, :-1] * units, random.random(count) >= chance(outputs[:, -1])
+            following = seen + effects[:, :size]
+            steps.append((seen, actions, effects[:, size], going * agent.gamma ** (agent.n_step - 1), following))
+            seen = np.where(going[:, None], following, starts[random.integers(len(starts), size=count)])
+        order = random.permutation(count * horizon)[: len(starts)].reshape(real.reward.shape)
+        columns = zip(*steps, strict=True)
+        made = [np.concatenate(column)[order].astype(like.dtype) for column, like in zip(columns, real, strict=False)]
+        return Experience._make([*made, np.zeros_like(real.fell), real.valid])
+
+    def _explore(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        noise = self._config.imagination.noise
+        if self._actions.discrete:
+            others = random_actions(self._actions, random, len(actions))
+            return np.where(random.random(len(actions)) < noise, others, actions)
+        return np.clip(actions + noise * random.standard_normal(actions.shape, np.float32), -1, 1)
+
+
+def wrap(agent: Learner, config: Config, layout: Layout) -> Learner:
+    return ImaginingLearner(agent, config, layout, lambda kit: _assemble(kit, layout))
+
+
+def _assemble(kit: Kit, layout: Layout) -> Assembly:
+    """The model predicts the observation's change and the reward, each in units of its own root mean square."""
+    effects = kit.inputs.size + 1
+    model = kit.network(FlatNetwork, pair_network(kit.config, layout, kit.config.imagination.layers, effects + 1))
+    optimizer = kit.optimizer("model", [model.flat])
+    units, batches = tf.Variable(tf.ones(effects), trainable=False), tf.Variable(0.0, trainable=False)
+
+    def update(batch: Experience) -> Losses:
+        targets = tf.concat([batch.next_observation - batch.observation, batch.reward[:, None]], -1)
+        rate = tf.maximum(1 / batches.assign_add(1.0), _UNIT_RATE)
+        units.assign(tf.sqrt((1 - rate) * units**2 + rate * (tf.reduce_mean(targets**2, 0) + 1e-12)))
+        with tf.GradientTape() as tape:
+            outputs = model.forward(pair(kit.ops, kit.actions, batch.observation, batch.action))
+            loss = model_loss(outputs, targets / units, batch.discount == 0)
+        optimizer.minimize(loss, [model.flat], tape)
+        return {"model_loss": loss}
+
+    return Assembly(None, model.chain, [model.flat, units], update)

@@ -1,0 +1,49 @@
+"""An option: a learner around any off-policy one, which fits a network of its own beside the agent's."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gymdeck.engine.agents.base import Assembly, TensorLearner
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.archive import Tree
+from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.pairs import evaluate
+from gymdeck.engine.training.learner import Learner, Report
+
+
+class Option:
+    """Its state lies beside the agent's, so a run can start from one that had other options."""
+
+    name: str
+
+    def __init__(self, agent: Learner, config: Config, layout: Layout, assemble: Callable[[Kit], Assembly]) -> None:
+        self.agent, self.network = agent, agent.network
+        self._config, self._actions = config, layout.actions
+        plain = with_values(config, {"agent.average": 0.0, "agent.gradient_clip": 0.0, "log.summaries": ()})
+        self.fitter = TensorLearner(plain, layout, assemble)
+
+    def report(self) -> Report:
+        return self.agent.report()
+
+    def state(self) -> Tree:
+        return {**self.agent.state(), self.name: self.fitter.state()}
+
+    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
+        self.agent.restore(state, weights_only=weights_only)
+        if self.name in state:
+            self.fitter.restore(state[self.name], weights_only=weights_only)
+        elif not weights_only:
+            raise RunError(f"The checkpoint was saved without {self.name}. To turn it on, start a run with --from.")
+
+    def _greedy(self, weights: np.ndarray, observations: np.ndarray) -> np.ndarray:
+        return np.asarray(self.network.greedy(NUMPY, evaluate(self.network, weights, observations)))
+
+
+def rows(batches: np.ndarray) -> np.ndarray:
+    """[update, batch, ...] as one list."""
+    return batches.reshape(-1, *batches.shape[2:])

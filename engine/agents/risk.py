@@ -1,0 +1,60 @@
+"""Learning the risk of a fall, for `training.guard` to act on."""
+
+import numpy as np
+import tensorflow as tf
+
+from gymdeck.engine.agents.base import Assembly, Losses
+from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.agents.networks import FlatNetwork
+from gymdeck.engine.agents.option import Option, rows
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.pairs import chance, evaluate, pair
+from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.training.guard import RISK, risk_network
+from gymdeck.engine.training.learner import Learner, Report
+
+
+def risk_targets(fell: np.ndarray, going_on: np.ndarray, next_risks: np.ndarray, discount: float) -> np.ndarray:
+    """1 for a fall, 0 for any other end, and otherwise the discounted risk of what comes next."""
+    return np.where(fell, 1, going_on * discount * next_risks).astype(np.float32)
+
+
+class RiskLearner(Option):
+    """The risk of an action is the discounted chance of a fall, if the agent's greedy policy goes on from it."""
+
+    name = "safety"
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        report, settings = self.agent.learn(experience, learning_rate), self._config.safety
+        # The weights from before this round serve as its target network.
+        later = rows(experience.next_observation)
+        inputs = pair(NUMPY, self._actions, later, self._greedy(report.weights, later))
+        risks = chance(evaluate(self.fitter.network, self.fitter.report().weights, inputs))
+        discount = settings.discount**self._config.agent.n_step
+        targets = risk_targets(experience.fell, experience.discount > 0, risks.reshape(experience.fell.shape), discount)
+        fit = self.fitter.learn(experience._replace(reward=targets), settings.learning_rate)
+        return report._replace(losses=report.losses | fit.losses, companions={RISK: fit.weights})
+
+    def report(self) -> Report:
+        return self.agent.report()._replace(companions={RISK: self.fitter.report().weights})
+
+
+def wrap(agent: Learner, config: Config, layout: Layout) -> Learner:
+    return RiskLearner(agent, config, layout, lambda kit: _assemble(kit, layout))
+
+
+def _assemble(kit: Kit, layout: Layout) -> Assembly:
+    network = kit.network(FlatNetwork, risk_network(kit.config, layout))
+    optimizer = kit.optimizer("risk", [network.flat])
+
+    def update(batch: Experience) -> Losses:
+        """The batch has risks in place of rewards."""
+        with tf.GradientTape() as tape:
+            logits = network.forward(pair(kit.ops, kit.actions, batch.observation, batch.action))[:, 0]
+            loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(batch.reward, logits))
+        optimizer.minimize(loss, [network.flat], tape)
+        return {"risk_loss": loss}
+
+    return Assembly(None, network.chain, [network.flat], update)
