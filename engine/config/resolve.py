@@ -51,7 +51,7 @@ def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Co
         for key, value in {**defaults, **values}.items()
         if key not in SETTINGS or SETTINGS[key].applies_to(agent)
     }
-    config = with_values(Config(), used)
+    config = with_values(Config(), _in_steps(used, given))
     if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, layout))
         config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
@@ -86,6 +86,15 @@ def _tuned_for(given: dict[str, Any]) -> dict[str, Any]:
         and "/" not in preset.name
     ]
     return load_preset(min(fitting, key=len)) if fitting else {}
+
+
+def _in_steps(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Turn a preset's counts of decisions into steps. What the user gave is in steps already."""
+    if not values.get("run.counts_decisions"):
+        return values
+    counts = ({"run.steps", "eval.every", "log.every"} & values.keys()) - given.keys()
+    repeat = values.get("env.action_repeat", 1)
+    return {**values, **{key: values[key] * repeat for key in counts}, "run.counts_decisions": False}
 
 
 def _refuse_idle_settings(given: dict[str, Any], agent: str) -> None:

@@ -21,6 +21,9 @@ class RunSettings(Section, frozen=True):
     steps: Annotated[int, doc("Budget in environment steps; 0 for none.", ge=0, le=MAX_STEPS)] = 0
     episodes: Annotated[int, doc("Budget in training episodes; 0 for none.", ge=0, le=MAX_STEPS)] = 0
     minutes: Annotated[float, doc("Budget in active minutes, with start-up; 0 for none.", ge=0, le=1e7)] = 0.0
+    counts_decisions: Annotated[
+        bool, doc("Multiply the preset's run.steps, eval.every and log.every by env.action_repeat.")
+    ] = False
     stop_when_solved: Annotated[bool, doc("End as soon as a policy passes the check of eval.target.")] = True
     final_video: Annotated[bool, doc("End by recording three episodes to final.mp4.")] = False
     threads: Annotated[int, doc("Cores the run may keep busy; 0 picks up to two.", ge=0, le=256)] = 0
