@@ -30,6 +30,9 @@ class Kit:
         self.learning_rate = tf.Variable(config.agent.learning_rate, trainable=False)
         self.optimizers: dict[str, Adam] = {}
         self.observation_spec = tf.TensorSpec([self.inputs.size], layout.observations.dtype, "observation")
+        if layout.observations.dtype == "uint8":
+            # TF-Agents builds networks on a sample of the spec, and under NumPy 2 its 255 + 1 wraps round to 0.
+            self.observation_spec = BoundedTensorSpec([self.inputs.size], tf.uint8, 0, 254, "observation")
         self.time_step_spec = time_step.time_step_spec(self.observation_spec)
         self.action_spec = (
             BoundedTensorSpec((), tf.int32, 0, self.actions.count - 1, "action")
@@ -45,8 +48,9 @@ class Kit:
         if not image:
             return [], inputs.size
         shape = (image.height, image.width, image.channels)
+        extra = inputs.width - image.size
         layer = Convolutions(
-            inputs.slots, shape, inputs.width - image.size, agent.convolutions, agent.activation, agent.initializer
+            inputs.slots, shape, extra, agent.convolutions, agent.activation, agent.initializer, motion=agent.motion
         )
         return [layer], layer.units
 

@@ -63,6 +63,8 @@ class Convolutions(Layer, frozen=True):
     initializer: str = "fan-in"
     # Whether the values are bytes, to be centred on 0.
     pixels: bool = True
+    # Unless 0, each older image is replaced by this multiple of its difference from the next.
+    motion: float = 0.0
 
     def shapes(self) -> list[Shape]:
         return [shape for kernel in self._plan()[0] for shape in (kernel, kernel[-1:])]
@@ -76,15 +78,17 @@ class Convolutions(Layer, frozen=True):
 
     def __call__(self, ops: Ops, x: Array, weights: Sequence[Array]) -> Array:
         height, width, channels = self.image
-        rest = []
+        size, rest = math.prod(self.image), []
         if self.extra:
-            size = math.prod(self.image)
             x, others = ops.split(ops.reshape(x, (-1, self.slots, size + self.extra)), (size, self.extra))
             rest = [ops.reshape(others, (-1, self.slots * self.extra))]
-        x = ops.transpose(ops.reshape(x, (-1, self.slots, height * width, channels)), (0, 2, 1, 3))
-        x = ops.floats(ops.reshape(x, (-1, height, width, self.slots * channels)))
-        if self.pixels:
+        x = ops.floats(ops.reshape(x, (-1, self.slots * size)))
+        if self.motion and self.slots > 1:
+            x = ops.concat([(x[:, :-size] - x[:, size:]) * (self.motion / 127.5), x[:, -size:] * (1 / 127.5) - 1])
+        elif self.pixels:
             x = x * (1 / 127.5) - 1
+        x = ops.transpose(ops.reshape(x, (-1, self.slots, height * width, channels)), (0, 2, 1, 3))
+        x = ops.reshape(x, (-1, height, width, self.slots * channels))
         for (_, _, stride), kernel, bias in zip(self.stages, weights[::2], weights[1::2], strict=True):
             x = ops.activate(ops.convolve(x, kernel, stride) + bias, self.activation)
         return ops.concat([ops.reshape(x, (-1, self._plan()[1])), *rest])

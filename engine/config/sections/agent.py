@@ -59,6 +59,10 @@ class AgentSettings(Section, frozen=True):
         Convolutions,
         doc("[filters, kernel, stride] of each layer that reads an image.", agents=NEURAL, max_length=16),
     ] = ((16, 8, 4), (32, 4, 2))
+    motion: Annotated[
+        float,
+        doc("Read a stack's older images as differences, times this; 0 reads them whole.", agents=NEURAL, ge=0, le=100),
+    ] = 0.0
     activation: Annotated[Literal["relu", "elu", "tanh"], doc("Follows each hidden layer.", agents=NEURAL)] = "relu"
     initializer: Annotated[
         Literal["fan-in", "xavier"], doc("Scale of the uniform starting weights.", agents=NEURAL)
