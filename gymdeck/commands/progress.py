@@ -54,7 +54,8 @@ def progress_bar() -> Iterator[Callable[[Status], None]]:
 def _describe(status: Status) -> str:
     if status.state != "running":
         return status.state
+    bound = "" if status.target is None else "at most "
     return (
-        f"{'' if status.target is None else 'at most '}{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
+        f"{bound}{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
         f"return {number(status.recent_return)}, best {number(status.best_return)}"
     )

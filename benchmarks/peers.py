@@ -1,0 +1,149 @@
+"""Steps per second beside Stable-Baselines3 and SBX, with equal networks, batches and updates per step.
+
+The peers get a virtual environment of their own in benchmarks/.peers, unless --python names one.
+Start-up and compiling are left out for all. Nobody evaluates.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from benchmarks.harness import call, print_row, scratch_home, settings, spread, wait_for
+from gymdeck.engine.runs import control
+
+HERE = Path(__file__).parent
+REQUIREMENTS = (
+    "stable-baselines3==2.9.2",
+    "sbx-rl==0.28.0",
+    "box2d==2.3.10",
+    "pygame-ce",
+    "ale-py",
+    "opencv-python-headless",
+)
+COMMON = ("eval.every=0", "run.steps=1e9", "env.count=8", "env.normalize=false")
+
+
+class Case(NamedTuple):
+    env: str
+    agent: str
+    peers: tuple[str, ...]
+    ours: tuple[str, ...]
+    theirs: dict[str, Any]
+
+
+def actor_critic(agent: str, width: int, batch: int) -> Case:
+    ours = (f"agent.layers=[{width},{width}]", f"agent.batch_size={batch}", "agent.layer_norm=false")
+    ours += ("env.action_repeat=1", "agent.average=0", "agent.actor_period=1" if agent == "tqc" else "agent.n_step=1")
+    ours += ("replay.warmup=500", "train.collect_steps=8", "train.updates_per_decision=1", "run.precision=auto")
+    nets: dict[str, Any] = {"net_arch": [width, width]}
+    if agent == "tqc":
+        nets |= {"n_quantiles": 10, "top_quantiles_to_drop_per_net": 1}
+    theirs = {"batch_size": batch, "train_freq": 8, "gradient_steps": 64, "learning_starts": 500, "policy_kwargs": nets}
+    return Case("BipedalWalker-v3", agent, ("sbx",), ours, theirs)
+
+
+PLAIN_DQN = (
+    "agent.double=false",
+    "agent.dueling=false",
+    "agent.n_step=1",
+    "agent.layer_norm=false",
+    "replay.warmup=500",
+)
+CASES = {
+    **{
+        f"{agent}-{width}": actor_critic(agent, width, batch)
+        for agent in ("sac", "tqc")
+        for width, batch in ((64, 128), (128, 128), (256, 256))
+    },
+    "dqn-cartpole": Case(
+        "CartPole-v1",
+        "dqn",
+        ("sbx", "stable_baselines3"),
+        (
+            *PLAIN_DQN,
+            "agent.layers=[64,64]",
+            "agent.batch_size=64",
+            "train.collect_steps=32",
+            "train.updates_per_decision=0.5",
+        ),
+        {
+            "batch_size": 64,
+            "train_freq": 32,
+            "gradient_steps": 128,
+            "learning_starts": 500,
+            "policy_kwargs": {"net_arch": [64, 64]},
+        },
+    ),
+    "ppo-cartpole": Case(
+        "CartPole-v1",
+        "ppo",
+        ("sbx", "stable_baselines3"),
+        ("agent.layers=[64,64]", "agent.batch_size=128", "train.collect_steps=128", "ppo.epochs=10"),
+        {"n_steps": 128, "batch_size": 128, "n_epochs": 10, "policy_kwargs": {"net_arch": [64, 64]}},
+    ),
+    "dqn-pong": Case(
+        "PongNoFrameskip-v4",
+        "dqn",
+        ("stable_baselines3",),
+        (
+            *PLAIN_DQN,
+            "agent.convolutions=[[32,8,4],[64,4,2],[64,3,1]]",
+            "agent.layers=[512]",
+            "agent.batch_size=32",
+            "train.collect_steps=4",
+            "train.updates_per_decision=0.25",
+            "explore.epsilon=0.05",
+        ),
+        {"batch_size": 32, "train_freq": 4, "gradient_steps": 8, "learning_starts": 500, "buffer_size": 20_000},
+    ),
+}
+
+
+def ours(case: Case, seconds: float) -> float:
+    with scratch_home() as home:
+        arguments = ("--env", case.env, "--agent", case.agent, *settings(*COMMON, *case.ours))
+        run = home.run(call(home, "queue", *arguments)["name"])
+        first = wait_for(run, lambda status: status.updates > 0)
+        time.sleep(seconds)
+        last = run.status()
+        control.stop(run)
+    return (last.env_steps - first.env_steps) / (last.seconds - first.seconds)
+
+
+def theirs(python: Path, library: str, case: Case, seconds: float) -> float:
+    job = json.dumps([library, case.agent.upper(), case.env, case.theirs, seconds])
+    answer = subprocess.run([python, HERE / "peer_job.py", job], capture_output=True, text=True, check=False)
+    if answer.returncode:
+        sys.exit(answer.stderr)
+    return float(answer.stdout.split()[-1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--python", type=Path, default=HERE / ".peers/bin/python")
+    options = parser.parse_args()
+    if not options.python.exists():
+        subprocess.run([sys.executable, "-m", "venv", HERE / ".peers"], check=True)
+        subprocess.run([options.python, "-m", "pip", "install", "--quiet", *REQUIREMENTS], check=True)
+    print_row(("Case", "gymdeck", "SBX", "SB3", "Against the faster"), header=True)
+    for name in options.cases:
+        case = CASES[name]
+        speeds: dict[str, list[float]] = {library: [] for library in ("gymdeck", "sbx", "stable_baselines3")}
+        for _ in range(options.repeats):
+            speeds["gymdeck"].append(ours(case, options.seconds))
+            for library in case.peers:
+                speeds[library].append(theirs(options.python, library, case, options.seconds))
+        ratio = statistics.median(speeds["gymdeck"]) / max(statistics.median(speeds[peer]) for peer in case.peers)
+        print_row((name, *(spread(each) if each else "–" for each in speeds.values()), f"{ratio:.1f}×"))
+
+
+if __name__ == "__main__":
+    main()

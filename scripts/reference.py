@@ -1,0 +1,71 @@
+"""Write the reference pages that come from the code: python -m scripts.reference"""
+
+from pathlib import Path
+
+import typer
+
+from gymdeck.cli import app
+from gymdeck.engine.config.schema import SECTIONS, SETTINGS, format_value
+from gymdeck.engine.runs.tables import COLUMNS
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- What follows is written by `python -m scripts.reference`. -->\n"
+
+
+def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    lines = [header, ("---",) * len(header), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def settings() -> str:
+    text = ""
+    for name, section in SECTIONS.items():
+        rows = [
+            (
+                f"`{key}`",
+                f"`{format_value(setting.default)}`",
+                setting.expects,
+                setting.help + (" Can change live." if setting.live else ""),
+                ", ".join(setting.agents) or "all",
+            )
+            for key, setting in SETTINGS.items()
+            if key.startswith(f"{name}.")
+        ]
+        text += f"\n## [{name}]\n\n{section.__doc__}\n\n" + table(
+            ("Key", "Default", "Values", "Meaning", "Agents"), rows
+        )
+    return text
+
+
+def commands() -> str:
+    text = ""
+    for name, command in typer.main.get_group(app).commands.items():
+        arguments = [each for each in command.params if each.param_type_name == "argument"]
+        usage = " ".join(["gymdeck", name, *(each.metavar or each.name.upper() for each in arguments)])
+        rows = [
+            (f"`{' '.join([', '.join(each.opts), each.metavar or '']).strip()}`", each.help or "")
+            for each in command.params
+            if each not in arguments and each.name not in ("home", "as_json")
+        ]
+        text += f"\n## {name}\n\n    {usage}\n\n{command.help}\n"
+        text += "\n" + table(("Option", "Meaning"), rows) if rows else ""
+    return text
+
+
+def metrics() -> str:
+    return "".join(
+        f"\n## {name}.csv\n\n"
+        + table(("Column", "Meaning"), [(f"`{column}`", text) for column, text in columns.items()])
+        for name, columns in COLUMNS.items()
+    )
+
+
+def pages() -> dict[Path, str]:
+    """Each page as it should be: its own introduction, then the generated part."""
+    files = {DOCS / f"{part.__name__}.md": part for part in (settings, commands, metrics)}
+    return {file: file.read_text().partition(MARK)[0] + MARK + part() for file, part in files.items()}
+
+
+if __name__ == "__main__":
+    for page, content in pages().items():
+        page.write_text(content)
