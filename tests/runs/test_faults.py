@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import stat
+import zipfile
 
 import psutil
 import pytest
@@ -18,6 +19,7 @@ from gymdeck.engine.runs.tables import read_rows
 from tests.support import eventually, outcome, toy
 
 ENDLESS = ("--env", "CartPole-v1", "--agent", "random", "--steps", "1e9", "--set", "run.threads=1")
+TAXI = ("--env", "Taxi-v4", "--set", "eval.episodes=2", "--set", "eval.target=none", "--set", "run.threads=1")
 
 
 def running(deck, name, steps=0):
@@ -47,7 +49,7 @@ def test_a_paused_watched_stopped_and_killed_walker_ends_as_an_undisturbed_one(d
 
 
 def test_a_finished_run_goes_on_as_if_it_had_had_the_larger_budget(deck):
-    arguments = ("train", "--env", "Taxi-v4", "--set", "eval.every=4000", "--set", "log.every=1000")
+    arguments = ("train", *TAXI, "--set", "eval.every=4000", "--set", "log.every=1000")
     deck.call(*arguments, "--name", "long", "--steps", 20_000)
     deck.call(*arguments, "--name", "short", "--steps", 9500)
     assert "new total" in deck.call("resume", "short", "--steps", 5000, status=2)[1]
@@ -56,7 +58,7 @@ def test_a_finished_run_goes_on_as_if_it_had_had_the_larger_budget(deck):
 
 
 def test_a_live_change_is_recorded_so_that_its_config_repeats_it(deck):
-    deck.call("queue", "--env", "Taxi-v4", "--name", "steered", "--steps", "1e9", "--set", "eval.every=0")
+    deck.call("queue", *TAXI, "--name", "steered", "--steps", "1e9", "--set", "eval.every=0")
     running(deck, "steered")
     assert "cannot change" in deck.call("change", "steered", "agent.gamma=0.5", status=2)[1]
     changed = deck.json("change", "steered", "agent.learning_rate=0.0123")
@@ -107,7 +109,7 @@ def test_a_live_run_is_private_and_cannot_be_taken_or_lost(deck):
 
 
 def three_checkpoints(deck):
-    deck.call("train", "--env", "Taxi-v4", "--name", "a", "--steps", 2000)
+    deck.call("train", *TAXI, "--name", "a", "--steps", 2000)
     for steps in (4000, 6000):
         deck.call("resume", "a", "--steps", steps)
     return deck.home.run("a")
@@ -115,7 +117,8 @@ def three_checkpoints(deck):
 
 def flip_a_bit(path):
     data = bytearray(path.read_bytes())
-    data[len(data) // 3] ^= 1
+    with zipfile.ZipFile(path) as archive:
+        data[archive.getinfo("policy/weights.npy").header_offset + 1000] ^= 1
     path.write_bytes(data)
 
 
