@@ -2,6 +2,7 @@
 
 import tensorflow as tf
 from tf_agents.agents.dqn import dqn_agent
+from tf_agents.trajectories import TimeStep
 
 from gymdeck.engine.agents.base import Assembly, TensorLearner, transition
 from gymdeck.engine.agents.kit import Kit
@@ -13,12 +14,26 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.learner import Learner
 
 
+def next_values(target_values: tf.Tensor, choosing_values: tf.Tensor) -> tf.Tensor:
+    """The target network's value of the action that `choosing_values` prefers."""
+    return tf.gather(target_values, tf.argmax(choosing_values, -1), batch_dims=1)
+
+
+class DqnAgent(dqn_agent.DqnAgent):
+    double = False
+
+    def _compute_next_q_values(self, next_time_steps: TimeStep, info: object) -> tf.Tensor:
+        # Without the double option, the stock method runs the target network twice.
+        values = self._target_q_network.forward(next_time_steps.observation)
+        return next_values(values, self._q_network.forward(next_time_steps.observation) if self.double else values)
+
+
 def assemble(kit: Kit) -> Assembly:
     settings = kit.config.agent
     after = [Dueling()] if settings.dueling else []
     chain = kit.chain(kit.actions.count + settings.dueling, "values", *after, layer_norm=settings.layer_norm)
     online = kit.network(FlatNetwork, chain)
-    agent = (dqn_agent.DdqnAgent if settings.double else dqn_agent.DqnAgent)(
+    agent = DqnAgent(
         kit.time_step_spec,
         kit.action_spec,
         q_network=online,
@@ -30,6 +45,7 @@ def assemble(kit: Kit) -> Assembly:
         gamma=settings.gamma,
         train_step_counter=tf.Variable(0, dtype=tf.int64),
     )
+    agent.double = settings.double
     return Assembly(agent, chain, [online.flat], lambda batch: {"loss": agent.train(transition(batch)).loss})
 
 
