@@ -1,0 +1,35 @@
+"""Learners for made-up spaces, with no environment and no run."""
+
+import numpy as np
+from gymnasium import spaces
+
+from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spaces import read_actions, read_observations
+from gymdeck.engine.replay.buffer import Experience
+
+
+def setting(values, observations=2, actions=2):
+    """A config and a layout. A number stands for a box of that size."""
+    config = with_values(Config(), {"run.mode": "graph", "run.learner_threads": 1, **values})
+    seen, moved = (spaces.Box(-1, 1, (each,)) if isinstance(each, int) else each for each in (observations, actions))
+    return config, Layout(read_observations(seen, config.env), read_actions(moved), 100)
+
+
+def experience(observation, action, reward, next_observation, discount=1.0, fell=False, valid=True):
+    reward = np.float32(reward)
+    return Experience(
+        np.float32(observation),
+        np.float32(action),
+        reward,
+        np.full(reward.shape, discount, np.float32),
+        np.float32(next_observation),
+        np.full(reward.shape, fell),
+        np.full(reward.shape, valid),
+    )
+
+
+def uniform(random, config, size):
+    """Numbers between −1 and 1 for each transition of a round."""
+    return random.uniform(-1, 1, (config.updates_per_round, config.agent.batch_size, size))
