@@ -44,6 +44,9 @@ def make_env(config: Config, code: Path | None = None, *, render: bool = False) 
     ancestry = type(env.unwrapped).__mro__
     if any(ancestor.__module__ == "gymnasium.envs.box2d.bipedal_walker" for ancestor in ancestry):
         env = FreshWorld(env)
+    if ancestry[0].__module__.startswith("pybullet_envs"):
+        # Bullet counts the floor as a part of the body only from the second episode on, so the first differs.
+        env.reset(seed=0)
     if reference or not ancestry[0].__module__.startswith(("gymnasium.", "pybullet_envs")):
         env = OwnRandomness(env)
     return env
