@@ -88,7 +88,7 @@ def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any
 def default_values(name: str) -> dict[str, Any]:
     """What `presets/defaults` holds for an agent or a kind of environment."""
     file = _DEFAULTS / f"{name}.toml"
-    return read_values(file) if file.exists() else {}
+    return load_preset(str(file)) if file.exists() else {}
 
 
 def save_preset(name: str, values: Mapping[str, Any], saved: Path) -> Path:
