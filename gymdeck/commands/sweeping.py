@@ -91,10 +91,26 @@ def sweep(
 
         print_comparison(compare_runs(run for run in stored.runs if run.path.exists()))
     else:
-        print_table([("NAME", "STATE"), *((status.name, status.state) for status in statuses)])
+        _print_states(statuses)
         note(f"Follow them with `gymdeck`, then: gymdeck compare {stored.name}")
     if wait and (failed := [status for status in statuses if status.state == "failed"]):
         raise RunError(f"{len(failed)} of {len(statuses)} runs failed. {failed[0].name}: {failed[0].error}")
+
+
+def stop_sweep(home: Home, name: str, as_json: bool) -> None:
+    from gymdeck.engine.runs.pool import stop_all
+    from gymdeck.engine.runs.sweep import sweep_runs
+
+    stop_all(runs := sweep_runs(home, name))
+    statuses = [run.status() for run in runs]
+    if as_json:
+        print_json({"name": name, "runs": statuses})
+    else:
+        _print_states(statuses)
+
+
+def _print_states(statuses: list[Status]) -> None:
+    print_table([("NAME", "STATE"), *((status.name, status.state) for status in statuses)])
 
 
 @contextmanager
