@@ -17,6 +17,9 @@ from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.learner import Learner
 
+# Beyond this, compiling takes longer than it saves.
+_MOST_UNROLLED = 32
+
 
 def truncated_targets(
     next_quantiles: tf.Tensor, entropy_bonus: tf.Tensor, reward: tf.Tensor, discount: tf.Tensor, dropped: int
@@ -27,18 +30,24 @@ def truncated_targets(
     return reward[:, None] + discount[:, None] * (ascending + entropy_bonus[:, None])
 
 
-def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept]."""
+def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor, *, unroll: bool = False) -> tf.Tensor:
+    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept].
+
+    `unroll` takes the targets one by one, which XLA fuses into a single pass that stores no pairs.
+    """
     count, kept = quantiles.shape[-1], targets.shape[-1]
-    levels = (tf.range(count, dtype=tf.float32) + 0.5) / count
+    levels = (tf.range(count, dtype=tf.float32)[:, None] + 0.5) / count
     # Batch last and targets first: the compiler then works on long vectors, which is several times faster.
     predicted = tf.transpose(quantiles, (1, 2, 0))
-    errors = tf.stop_gradient(tf.transpose(targets)[:, None, None, :] - predicted)
-    clipped = tf.clip_by_value(errors, -1, 1)
-    slopes = tf.where(errors < 0, 1 - levels[:, None], levels[:, None]) * clipped
-    losses = tf.reduce_sum(slopes * (errors - 0.5 * clipped), 0)
+    loss = slope = 0.0
+    for part in tf.split(tf.transpose(targets)[:, None, None, :], kept if unroll else 1):
+        errors = tf.stop_gradient(part - predicted)
+        clipped = tf.clip_by_value(errors, -1, 1)
+        slopes = tf.where(errors < 0, 1 - levels, levels) * clipped
+        loss += tf.reduce_sum(slopes * (errors - 0.5 * clipped), 0)
+        slope += tf.reduce_sum(slopes, 0)
     # The second term is zero, and carries the gradient, which is known without going back through the pairs.
-    return tf.reduce_mean(losses + tf.reduce_sum(slopes, 0) * (tf.stop_gradient(predicted) - predicted)) / kept
+    return tf.reduce_mean(loss + slope * (tf.stop_gradient(predicted) - predicted)) / kept
 
 
 class TqcAgent(tf_agent.TFAgent):
@@ -86,7 +95,8 @@ class TqcAgent(tf_agent.TFAgent):
         )
         with tf.GradientTape() as tape:
             quantiles = tf.stack([critic.forward(now.observation, step.action) for critic in self._critics], 1)
-            loss = quantile_loss(quantiles, targets)
+            unroll = self._kit.config.run.mode == "xla" and targets.shape[-1] <= _MOST_UNROLLED
+            loss = quantile_loss(quantiles, targets, unroll=unroll)
         self._critic_optimizer.minimize(loss, _flats(self._critics), tape)
         self._kit.note_td_errors(tf.reduce_mean(targets, 1) - tf.reduce_mean(quantiles, (1, 2)))
 
