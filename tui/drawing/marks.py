@@ -1,5 +1,6 @@
 """Sparklines, bars and short numbers."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -7,13 +8,14 @@ from rich.text import Text
 
 from gymdeck.engine.words import number
 
-_BLOCKS = "▁▂▃▄▅▆▇█"
+# Without the full block, so that sparklines on neighbouring rows do not run together.
+_BLOCKS = "▁▂▃▄▅▆▇"
 
 
 def resample(values: Sequence[float], count: int) -> list[float]:
     """`count` means of equal parts. A maximum would hide a collapse."""
     edges = [index * len(values) // count for index in range(count + 1)]
-    parts = (values[start : max(stop, start + 1)] for start, stop in zip(edges, edges[1:], strict=False))  # noqa: RUF007
+    parts = (values[start : max(stop, start + 1)] for start, stop in itertools.pairwise(edges))
     return [sum(part) / len(part) for part in parts]
 
 
@@ -23,7 +25,7 @@ def sparkline(values: Sequence[float], width: int) -> str:
         return " " * width
     means = resample(finite, width)
     low, span = min(means), max(means) - min(means)
-    return "".join(_BLOCKS[round(7 * ((mean - low) / span)) if 0 < span < math.inf else 0] for mean in means)
+    return "".join(_BLOCKS[round(6 * ((mean - low) / span)) if 0 < span < math.inf else 0] for mean in means)
 
 
 def bar(share: float, width: int, colour: str, track: str) -> Text:
@@ -33,13 +35,23 @@ def bar(share: float, width: int, colour: str, track: str) -> Text:
 
 
 def short(value: float | None) -> str:
-    """A number in at most seven characters."""
+    """A number in about seven characters."""
     if value is None or abs(value) < 10_000:
-        return f"{value:.1e}".replace("e-0", "e-") if value and abs(value) < 0.001 else number(value)[:7]
+        return (
+            f"{value:.1e}".replace("e-0", "e-")
+            if value and abs(value) < 0.01 and len(number(value)) > 7
+            else number(value).removesuffix(".0")
+        )
     for limit, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
         if abs(value) < 999.5 * limit:
             return f"{value / limit:.3g}{suffix}"
     return f"{value:.0e}"
+
+
+def elide(text: str, width: int) -> str:
+    """Cut in the middle, since the names of a sweep's runs and settings differ at their ends."""
+    start = (width - 1) // 3
+    return text if len(text) <= width or width < 4 else f"{text[:start]}…{text[start + 1 - width :]}"
 
 
 def cell(text: str | Text, width: int, style: str = "", *, right: bool = False) -> Text:

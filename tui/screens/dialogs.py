@@ -67,7 +67,7 @@ class Prompt(Dialog[Any]):
     def __init__(self, title: str, explanation: str, value: str, parse: Callable[[str], Any]) -> None:
         super().__init__(title)
         self._explanation, self._parse, self.problem = explanation, parse, ""
-        self._field, self._verdict = Field(value), Note(lambda: [(self.problem, "bad")])
+        self._field, self._verdict = Field(value), Note(lambda: [(self.problem, "bad")], "verdict")
 
     def contents(self) -> Iterable[Widget]:
         return Note(lambda: [(self._explanation, "text")]), self._field, self._verdict
@@ -125,18 +125,19 @@ class _Options(Rows[Option]):
     label_width = 0
 
     def draw_row(self, item: Option, width: int) -> Text:
-        return Text.assemble(cell(item.label, min(self.label_width, width)), "  ", (item.detail, self.palette.muted))
+        label = cell(item.label, min(self.label_width + 2, width))
+        return label + cell(item.detail, width - len(label), self.palette.muted)
 
 
 class Picker(Steered[str, Option]):
     BINDINGS = bindings("Dialogs", extra=STEERING)
-    DEFAULT_CLASSES = "medium"
 
     def __init__(self, title: str, options: list[Option], current: str = "") -> None:
         rows = _Options()
         rows.label_width = max((len(option.label) for option in options), default=0)
         super().__init__(title, rows, "Type to filter")
         self._options, self._current = options, current
+        self.box.styles.height = min(len(options), 28) + 4
 
     def contents(self) -> Iterable[Widget]:
         return self.field, self.rows

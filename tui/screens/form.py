@@ -214,7 +214,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         if not key:
             return []
         own, command = self.draft.problem_with(key), self._command()
-        expects = f" ({SETTINGS[key].expects})" if key in SETTINGS and SETTINGS[key].type is not str else ""
+        expects = f" Takes {SETTINGS[key].expects}." if key in SETTINGS and SETTINGS[key].type is not str else ""
         runs = self.draft.runs() if command else 1
         return [
             (Entry(key).help + expects, "text"),

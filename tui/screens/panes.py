@@ -90,11 +90,19 @@ class Panes(BaseScreen[None]):
         self._left.display = self.metrics.display or self.logs.display
         self._lower.display = self._left.display or self.live.display
         self.welcome.display, self.search.display = empty, self.searching is not None
-        self.runs.styles.height = "1fr" if self.zoomed else "28%"
+        self._fit_list()
         if self.runs.is_attached:
             if self.searching is None and self.focused not in shown:
                 self.set_focus(shown[0] if shown else None)
             self.show_selected()
+
+    def _fit_list(self) -> None:
+        """The list of runs grows with them, up to three tenths of the screen."""
+        rows = min(max(3, len(self.runs.overview.runs)) + 3, max(7, self.app.size.height * 3 // 10))
+        self.runs.styles.height = "1fr" if self.zoomed else rows
+
+    def on_resize(self) -> None:
+        self._fit_list()
 
     def show_selected(self) -> None:
         status = self.runs.current
@@ -166,6 +174,9 @@ class Panes(BaseScreen[None]):
                 del self.runs.pending[name]
         if settled or overview is not self.runs.overview:
             self.runs.update(overview)
+            self._fit_list()
+            for name in self.notes.keys() - {status.name for status in overview.runs} if self.notes else ():
+                del self.notes[name]
             if self.welcome.display == bool(overview.runs):
                 self.lay_out()
         if tables:

@@ -8,8 +8,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from gymdeck.engine.config.presets import Preset, list_presets
-from gymdeck.engine.words import number
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.drawing.marks import cell, short
 from gymdeck.tui.jobs import in_thread
 from gymdeck.tui.keys import STEERING, bindings
 from gymdeck.tui.screens.dialogs import Steered
@@ -34,7 +33,7 @@ class _Presets(Rows[Preset]):
         return [self._columns(("preset", "agent", "target", "time", ""), width, self.palette.muted)]
 
     def draw_row(self, item: Preset, width: int) -> Text:
-        target = "" if item.target is None else number(item.target).removesuffix(".0")
+        target = "" if item.target is None else short(item.target)
         return self._columns((item.name, item.agent, target, item.typical_time, item.description), width, "")
 
     def _columns(self, texts: tuple[str, ...], width: int, style: str) -> Text:
@@ -92,8 +91,8 @@ class PresetBrowser(Steered[Choice, Preset]):
             return [("No preset fits." if self._presets else "", "muted")]
         facts = [
             f"{preset.agent} on {preset.env}" if preset.env else "",
-            "" if preset.target is None else f"solved at a mean return of {number(preset.target).removesuffix('.0')}",
-            f"usually takes {preset.typical_time}" if preset.typical_time else "",
+            "" if preset.target is None else f"target return {short(preset.target)}",
+            f"about {preset.typical_time}" if preset.typical_time else "",
         ]
         command = "" if preset is _ANY else f"$ gymdeck train {preset.name}"
         return [(preset.description, "text"), (" · ".join(filter(None, facts)), "muted"), (command, "cyan")]

@@ -13,11 +13,10 @@ from gymdeck.tui.paths import shortest, unused
 from gymdeck.tui.screens.dialogs import Option, Picker, Prompt
 from gymdeck.tui.screens.steering import Steering
 
-# The suffix of each format's file, and what it is for.
 _FORMATS = {
-    "onnx": (".onnx", "For ONNX Runtime, in most languages"),
-    "tflite": (".tflite", "For phones and microcontrollers"),
-    "savedmodel": ("", "A folder for TensorFlow"),
+    "onnx": "For ONNX Runtime, in most languages",
+    "tflite": "For phones and microcontrollers",
+    "savedmodel": "A folder for TensorFlow",
 }
 _WORKING = "…"
 
@@ -55,11 +54,11 @@ class Results(Steering):
     async def export(self, status: Status, checkpoint: str) -> None:
         def export(kind: str | None) -> None:
             if kind:
-                path = unused(self.folder_of(status).path, f"policy-{checkpoint}", _FORMATS[kind][0])
+                path = unused(self.folder_of(status).path, f"policy-{checkpoint}", f".{kind}")
                 arguments = ["export", "--checkpoint", checkpoint, "--format", kind, "-o", str(path)]
                 self._command(status, "Exporting", arguments, lambda _: f"Exported {shortest(path)}")
 
-        options = [Option(kind, kind, purpose) for kind, (_, purpose) in _FORMATS.items()]
+        options = [Option(kind, kind, purpose) for kind, purpose in _FORMATS.items()]
         await self.app.push_screen(Picker(f"Export {_title(checkpoint)} of {status.name}", options), export)
 
     def _command(self, status: Status, doing: str, arguments: list[str], report: Callable[[Any], str]) -> None:

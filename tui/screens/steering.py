@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gymdeck.engine.errors import InputError
+from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.runs import control, queue
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
@@ -19,18 +19,22 @@ class Steering(Panes):
             raise InputError("No run is selected. n starts one.")
         return self.runs.current
 
-    def steer(self, status: Status, doing: str, work: Callable[[Run], object], done: str = "") -> None:
-        """Show at once what is being done to a run, and its new state when that is true."""
+    def steer(self, runs: Status | list[Status], doing: str, work: Callable[[Run], object], done: str = "") -> None:
+        """Show at once what is being done to runs, in turn, and each one's new state when that is true."""
+        statuses = runs if isinstance(runs, list) else [runs]
 
         async def perform() -> None:
-            try:
-                await in_thread(work, self.folder_of(status), finish=doing == "deleting")
-                if done:
-                    self.deck.say(done)
-            finally:
-                self.settle(status.name, doing)
+            for status in statuses:
+                try:
+                    await in_thread(work, self.folder_of(status), finish=doing == "deleting")
+                    if done:
+                        self.deck.say(done)
+                except (InputError, RunError, OSError) as error:
+                    self.deck.complain(error)
+                finally:
+                    self.settle(status.name, doing)
 
-        self.runs.pending[status.name] = doing
+        self.runs.pending.update({status.name: doing for status in statuses})
         self.runs.redraw()
         self.attempt(perform)
 
@@ -122,18 +126,15 @@ class Steering(Panes):
         if not going:
             raise InputError(f"{_named(statuses)}: nothing is training or queued.")
         # The queue first, or it would fill the cores that the others give up.
-        for status in reversed(going):
-            self.steer(status, "stopping", control.stop)
+        self.steer(going[::-1], "stopping", control.stop)
 
     async def _delete(self, statuses: list[Status]) -> None:
         if live := [status for status in statuses if status.live]:
             raise InputError(f"Stop {_named(live)} first, with {'x' if len(statuses) == 1 else 'X'}.")
 
         def delete(confirmed: bool | None) -> None:
-            for status in statuses if confirmed else ():
-                self.notes.pop(status.name, None)
-                self.chosen.pop(status.name, None)
-                self.steer(status, "deleting", control.remove)
+            if confirmed:
+                self.steer(statuses, "deleting", control.remove)
 
         question = f"Delete {_named(statuses)}, with all checkpoints and videos? This cannot be undone."
         await self.app.push_screen(Confirm("Delete", question), delete)

@@ -8,7 +8,7 @@ from gymdeck.engine.view.messages import Compared
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import AXES, METRICS, Metric
 from gymdeck.tui.data.record import Record
-from gymdeck.tui.drawing.marks import cell, short
+from gymdeck.tui.drawing.marks import cell, elide, short
 from gymdeck.tui.drawing.plot import Curve, chart, faded, smoothed
 from gymdeck.tui.widgets.lines import Lines
 
@@ -107,7 +107,10 @@ class ChartView(Lines, can_focus=True):
         lines = []
         for index, row in enumerate(table[: max(2, height)], -1):
             style = palette.muted if index < 0 else ""
-            cells = [cell(row[0], first, style), *(cell(row[at], widths[at], style, right=True) for at in columns)]
+            cells = [
+                cell(elide(row[0], first), first, style),
+                *(cell(row[at], widths[at], style, right=True) for at in columns),
+            ]
             lines.append(Text.assemble(("    " if index < 0 else " ━━ ", self._colour(index)), Text("  ").join(cells)))
         hidden = len(table) - len(lines)
         notes = [f"{hidden} more rows: see `gymdeck compare`."] * bool(hidden) + self.compared.notes

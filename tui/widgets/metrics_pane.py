@@ -99,15 +99,15 @@ class MetricsPane(Lines, can_focus=True):
         metrics = available([record])
         across, down = min(3, (width + _GAP) // (_TILE_WIDTH + _GAP)), min(3, (height + 1) // _TILE_HEIGHT)
         if across * down < 4:
-            return [self._spark_row(record, metric, width) for metric in metrics[: max(0, height)]]
+            return [self._spark_row(record, metric, width) for metric in metrics[: max(0, min(height, 6))]]
         if len(metrics) < 6:
             across = min(across, 2) if down > 1 else across
         down = min(down, -(-min(6, len(metrics)) // across))
-        tile_width, tile_height = (width + _GAP) // across - _GAP, (height + 1) // down - 1
-        tiles = [self._tile(record, metric, tile_width, tile_height, target) for metric in metrics[: across * down]]
         lines: list[Text] = []
-        for start in range(0, len(tiles), across):
-            lines += [*(Text(" " * _GAP).join(row) for row in zip(*tiles[start : start + across], strict=True)), Text()]
+        for row in range(down):
+            size = (width + _GAP) // across - _GAP, (height + down - row) // down - 1
+            tiles = [self._tile(record, metric, *size, target) for metric in metrics[row * across :][:across]]
+            lines += [*(Text(" " * _GAP).join(parts) for parts in zip(*tiles, strict=True)), Text()]
         return lines[:-1]
 
     def _latest(self, record: Record, metric: Metric) -> Text:

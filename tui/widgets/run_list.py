@@ -9,7 +9,7 @@ from rich.text import Text
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.runs import Overview
-from gymdeck.tui.drawing.marks import bar, cell, short, sparkline
+from gymdeck.tui.drawing.marks import bar, cell, elide, short, sparkline
 from gymdeck.tui.widgets.lines import Rows
 
 # A glyph for each state, and the name of its colour.
@@ -37,9 +37,7 @@ class _Column(NamedTuple):
 _COLUMNS = (
     _Column("environment", 20, 125, lambda status: status.env, right=False),
     _Column("agent", 10, 105, lambda status: status.agent, right=False),
-    _Column(
-        "steps", 7, 90, lambda status: short(status.env_steps) if status.env_steps >= 1000 else f"{status.env_steps}"
-    ),
+    _Column("steps", 7, 90, lambda status: short(status.env_steps)),
     _Column("time", 7, 115, lambda status: duration(status.seconds)),
     _Column("left", 7, 0, lambda status: duration(status.seconds_left) if status.state == "running" else ""),
     _Column("best", 7, 0, lambda status: short(status.best_return)),
@@ -118,7 +116,9 @@ class RunList(Rows[Status]):
             glyph, state, colour = "◔", doing, palette.cyan
         marked = item.name in self.marked
         start = [
-            Text.assemble(("◆" if marked else " ", palette.violet), cell(item.name, name, "bold" if marked else "")),
+            Text.assemble(
+                ("◆" if marked else " ", palette.violet), cell(elide(item.name, name), name, "bold" if marked else "")
+            ),
             cell(f"{glyph} {state}", 11, colour),
         ]
         if state == "failed":

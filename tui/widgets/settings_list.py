@@ -9,7 +9,7 @@ from gymdeck.tui.draft import EXTRAS, LIVE_VIEW, NAME, SEEDS, Draft
 from gymdeck.tui.drawing.marks import cell
 from gymdeck.tui.widgets.lines import Rows
 
-KEY_WIDTH, VALUE_WIDTH = 33, 26
+KEY_WIDTH, VALUE_WIDTH = 37, 24
 _BASICS = (
     NAME,
     "env.id",
@@ -64,8 +64,8 @@ class SettingsList(Rows[Entry]):
         changed, wrong = key in self._draft.texts, bool(self._draft.problem_with(key))
         colour = palette.bad if wrong else palette.warning if changed else ""
         return Text.assemble(
-            ("✗" if wrong else "*" if changed else " ", colour),
-            cell(key, KEY_WIDTH - 3),
+            ("✗ " if wrong else "* " if changed else "  ", colour),
+            cell(key, KEY_WIDTH - 4),
             ("▾" if item.choices or key in ("env.id", "agent.name") else " ", palette.muted),
             " ",
             cell(self.text_of(key), value_width(width), colour or palette.accent),
