@@ -107,6 +107,11 @@ def _check_memory(config: Config, layout: Layout) -> None:
             6 * view * agent.batch_size * config.updates_per_round,
             "train.collect_steps or agent.batch_size",
         )
+    else:
+        needs["A rollout"] = (
+            4 * step_bytes(config, layout) * config.env.frame_stack * config.env.count * config.train.collect_steps,
+            "train.collect_steps or env.count",
+        )
     memory = _memory()
     if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * memory:
         what, (size, key) = max(needs.items(), key=lambda need: need[1])

@@ -96,6 +96,11 @@ def find_setting(key: str) -> Setting:
 
 def check_value(key: str, value: Any) -> Any:
     """`value` as the setting's type, or an InputError that says what would fit."""
+    if key.startswith(KWARGS.rstrip(".")):
+        try:
+            tomli_w.dumps({"value": value})
+        except (TypeError, ValueError):
+            raise InputError(f"{key} must be a TOML value, so that the run can store it, not {value!r}.") from None
     if key.startswith(KWARGS):
         return value
     setting = find_setting(key)

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -21,7 +22,7 @@ from gymdeck.engine.envs.batch import EnvBatch, Episode
 from gymdeck.engine.errors import RunError, describe
 from gymdeck.engine.policy.inputs import Scaling
 from gymdeck.engine.policy.policy import Policy, PolicySpec
-from gymdeck.engine.processes import spawn, take_stdout
+from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
 
 _MOST_ENVS = 16
 _CHUNKS = 20
@@ -130,6 +131,9 @@ def _serve(code: Path, niceness: int, parent: int) -> None:
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
     os.nice(niceness)
+    # A shutdown signals every process at once, and the run should then save, not fail.
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
     with take_stdout() as channel:
         while message := _read(sys.stdin.buffer):
             job: Job = msgspec.msgpack.decode(message, type=Job)

@@ -1,7 +1,6 @@
 """Starting and steering runs. Each call returns once its work is done."""
 
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -16,7 +15,8 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
 
 WORKER = "gymdeck.engine.training.worker"
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# A script may steer a run right after queueing it.
+_TIME_TO_START = 1.5
 
 
 def launch(
@@ -121,7 +121,9 @@ def remove(run: Run) -> None:
 
 
 def _send(run: Run, command: Command) -> Status:
-    status = run.status()
+    deadline = time.monotonic() + _TIME_TO_START
+    while (status := run.status()).state == "queued" and time.monotonic() < deadline:
+        time.sleep(0.02)
     if not status.live:
         raise InputError(f"{run.name} is {status.state}; it has no worker to {command.action}.")
     file = post(run, command)

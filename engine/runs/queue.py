@@ -25,6 +25,9 @@ class Entry(msgspec.Struct):
     name: str
     # Where it was queued from: an environment may open files by relative paths.
     folder: str
+    # Runs that were paused when it was queued. It may have their cores; a run paused later keeps its own,
+    # because people pause to get their machine back.
+    paused: list[str] = []
 
 
 class Queue(msgspec.Struct):
@@ -45,11 +48,12 @@ def enqueue(home: Home, runs: Iterable[Run]) -> None:
     runs = list(runs)
     for run in runs:
         control.await_exit(run)
+    paused = [status.name for status in home.statuses() if status.state == "paused"]
     with _editing(home) as queue:
         for run in runs:
             mark_queued(run)
             if all(entry.name != run.name for entry in queue.waiting):
-                queue.waiting.append(Entry(run.name, str(Path.cwd())))
+                queue.waiting.append(Entry(run.name, str(Path.cwd()), paused))
     revive(home)
 
 
@@ -106,7 +110,6 @@ def _dispatch(home: Home) -> None:
     """Start runs in order, as cores come free, until none waits."""
     while read_queue(home).waiting:
         statuses = {status.name: status for status in home.statuses()}
-        # A paused run keeps its place: people pause to get their machine back.
         busy = [status for status in statuses.values() if status.live and status.host in (None, socket.gethostname())]
         with _editing(home) as queue:
             for entry in list(queue.waiting):
@@ -116,7 +119,7 @@ def _dispatch(home: Home) -> None:
                     status = _if_queued(run)
                 if status is None:
                     queue.waiting.remove(entry)
-                elif _has_room(queue, busy, status):
+                elif _has_room(queue, busy, entry, status):
                     _start(run, Path(entry.folder))
                     queue.waiting.remove(entry)
                     busy.append(status)
@@ -132,7 +135,8 @@ def _if_queued(run: Run) -> Status | None:
     return None
 
 
-def _has_room(queue: Queue, busy: list[Status], status: Status) -> bool:
+def _has_room(queue: Queue, busy: list[Status], entry: Entry, status: Status) -> bool:
+    busy = [other for other in busy if not (other.state == "paused" and other.name in entry.paused)]
     if queue.parallel:
         return len(busy) < queue.parallel
     return not busy or sum(other.threads for other in busy) + status.threads <= cores()

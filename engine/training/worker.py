@@ -15,8 +15,8 @@ from gymdeck.engine.envs.trial import try_env
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import load_policy, save_policy
+from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.runs.commands import Command, pending
-from gymdeck.engine.runs.control import STOP_SIGNALS
 from gymdeck.engine.runs.create import describe_config
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.heartbeat import Heartbeat

@@ -1,5 +1,6 @@
 """Commands that start work: train, queue, resume and presets."""
 
+import os
 import signal
 from contextlib import suppress
 from types import FrameType
@@ -22,9 +23,10 @@ from gymdeck.commands.options import (
     SourceArgument,
     StepsOption,
 )
-from gymdeck.commands.output import print_json, print_status, print_table
+from gymdeck.commands.output import note, print_json, print_status, print_table
 from gymdeck.commands.progress import progress_bar
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.foreground import supervise
@@ -112,12 +114,17 @@ def _go(home: Home, run: Run, in_queue: bool, as_json: bool) -> None:
 
     def on_signal(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        if len(received) == 1:  # A second Ctrl-C must not cut the wait for the checkpoint short.
+        if len(received) == 1:
             raise _Signalled
+        # An impatient second Ctrl-C must not cost the checkpoint, but a hung environment needs a way out.
+        if received.count(signal.SIGINT) == 2:
+            note("Saving. Press Ctrl-C once more to leave without that.")
+        elif received.count(signal.SIGINT) > 2 and (pid := run.status().pid):
+            os.kill(pid, signal.SIGKILL)
 
     exit_status = 0
     with suppress(_Signalled), progress_bar() as show:
-        for each in control.STOP_SIGNALS:
+        for each in STOP_SIGNALS:
             if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup
                 signal.signal(each, on_signal)
         exit_status = supervise(run, show)

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from gymdeck.engine.archive import load_tree
+from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.runs import commands, control
 from gymdeck.engine.runs.checkpoints import list_checkpoints
 from gymdeck.engine.runs.folder import Run
@@ -71,12 +72,12 @@ def test_a_live_change_is_recorded_so_that_its_config_repeats_it(deck):
     assert outcome(deck.home.run("again")) == outcome(steered)
 
 
-@pytest.mark.parametrize("number", control.STOP_SIGNALS)
+@pytest.mark.parametrize("number", STOP_SIGNALS)
 @pytest.mark.parametrize("target", ["command", "worker"])
 def test_signals_save_and_exit(deck, number, target):
     process = deck.start("train", *ENDLESS, "--name", "a", "--json")
     worker = running(deck, "a").pid
-    os.kill(worker if target == "worker" else process.pid, number)
+    os.killpg(worker, number) if target == "worker" else process.send_signal(number)
     status = json.loads(process.communicate()[0])
     assert (process.returncode, status["state"], status["pid"]) == (128 + number, "stopped", None)
     assert list_checkpoints(deck.home.run("a"))[-1].env_steps == status["env_steps"]

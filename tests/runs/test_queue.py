@@ -47,3 +47,14 @@ def test_the_queue_keeps_its_order_through_a_crash_and_a_failed_run(deck, tmp_pa
     assert [status.state for status in statuses.values()] == ["failed", "finished", "failed", "stopped"]
     assert "burned out" in statuses["failing"].error
     assert statuses["failing"].heartbeat < statuses["last"].heartbeat
+
+
+def test_a_paused_run_lends_its_cores_only_to_runs_queued_afterwards(deck):
+    queue.set_parallel(deck.home, 1)
+    deck.call("queue", *RANDOM, "--steps", "1e9", "--name", "paused")
+    deck.call("queue", *RANDOM, "--steps", 10, "--name", "before")
+    deck.call("pause", "paused")
+    assert "is queued" in deck.call("checkpoint", "before", status=2)[1]
+    deck.call("stop", "before")
+    deck.call("queue", *RANDOM, "--steps", 10, "--name", "after")
+    deck.wait("after", lambda status: status.state == "finished")
