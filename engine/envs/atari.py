@@ -36,6 +36,7 @@ class AtariGame(Game):
         self._switched_on = ale.cloneState(include_rng=True)
         actions = ale.getLegalActionSet() if config.atari.all_actions else ale.getMinimalActionSet()
         self._codes = [action.value for action in actions]
+        self.metadata = {**self.metadata, "action_names": [action.name for action in actions]}
         self._fires = ["FIRE" in action.name for action in actions]
         self._fire = actions.index(Action.FIRE) if Action.FIRE in actions else None
         # Steps since a lost life, until FIRE is pressed.
