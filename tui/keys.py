@@ -100,7 +100,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
         _BACK,
     ),
     "Checkpoints": (
-        Key("r", "use('play')", "watch", "Play it in the live view"),
+        Key("r,enter", "use('play')", "watch", "Play it in the live view"),
         Key("e", "use('evaluate')", "test", "Evaluate it, choosing the episodes and the seed"),
         Key("v", "use('video')", "video", "Save a video of it"),
         Key("o", "use('export')", "export", "Export it"),
@@ -120,6 +120,10 @@ KEYS: dict[str, tuple[Key, ...]] = {
         Key("ctrl+t", "save", "save preset", "Save these settings under a name"),
         Key("ctrl+y", "copy", "", "Copy the command line"),
         _CANCEL,
+    ),
+    "Search": (
+        Key("enter", "screen.keep_search", "keep", "Keep the filter or search, and go back to the pane"),
+        Key("escape", "screen.back", "clear", "Clear it"),
     ),
     "Dialogs": (Key("enter", "accept", "accept", "Accept"), _CANCEL),
     "Help": (Key("escape,q,question_mark", "dismiss", "back", "Go back"),),

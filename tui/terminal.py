@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
 
 from gymdeck.engine.errors import InputError, describe
 from gymdeck.engine.runs.home import Home
 from gymdeck.tui.theme import THEMES
+from gymdeck.tui.widgets.controls import Field
 from gymdeck.tui.widgets.lines import printable
 
 
@@ -45,6 +47,15 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def complain(self, error: BaseException) -> None:
         self.say(describe(error), "warning" if isinstance(error, InputError) else "error")
+
+    async def on_event(self, event: events.Event) -> None:
+        """Text goes straight into the field that has the focus, so it can never act as a key."""
+        typed = event.character if isinstance(event, events.Key) and event.is_printable else None
+        text = event.text if isinstance(event, events.Paste) else typed
+        if text and isinstance(self.focused, Field):
+            self.focused.write(text)
+        else:
+            await super().on_event(event)
 
     async def run_action(self, *arguments: Any, **options: Any) -> bool:
         """A key that cannot act raises InputError, and this says why."""

@@ -22,8 +22,8 @@ _MOST_SHOWN = 24
 def show_action(env: Any, layout: ActionLayout, action: Any) -> list[tuple[str, float]]:
     """What `Frame.actions` holds, for the unwrapped environment."""
     count = layout.count or layout.size
-    known = env.get_action_meanings() if hasattr(env, "get_action_meanings") else _NAMES.get(type(env).__name__, ())
-    names = [name.lower() for name in known] if len(known) == count else [str(index) for index in range(count)]
+    known = env.metadata.get("action_names") or _NAMES.get(type(env).__name__, ())
+    names = [str(name).lower() for name in known] if len(known) == count else [str(index) for index in range(count)]
     if layout.discrete:
         chosen = -1 if action is None else int(action) - layout.start
         shown = range(count) if count <= _MOST_SHOWN else [max(chosen, 0)]

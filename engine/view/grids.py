@@ -48,6 +48,7 @@ def draw_grid(env: Any, policy: Policy | None, view: View) -> Picture | None:
     board = reader(env)
     height = min(_HIGHEST, view.rows // len(board.cells))
     width = min(_WIDEST, view.columns // len(board.cells[0]), max(8, 2 * height + 1))
+    height = min(height, max(3, width // 2))
     if height < 1 or width < 2:
         return None
     colours = _DARK if view.dark else _LIGHT

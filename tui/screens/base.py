@@ -1,17 +1,15 @@
 """What all screens can do."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from textual.screen import Screen
 
 from gymdeck.tui.jobs import start_worker
 from gymdeck.tui.terminal import TerminalApp
 
-Result = TypeVar("Result")
 
-
-class BaseScreen(Screen[Result], inherit_bindings=False):
+class BaseScreen(Screen[None], inherit_bindings=False):
     ALLOW_SELECT = False
 
     @property

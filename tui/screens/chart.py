@@ -24,7 +24,7 @@ _MOST_LINES = 24
 _COMPARING_SHARE = 0.1
 
 
-class ChartScreen(BaseScreen[None]):
+class ChartScreen(BaseScreen):
     BINDINGS = bindings("Chart")
 
     def __init__(self, runs: list[Run], target: float | None) -> None:

@@ -59,15 +59,12 @@ class Checkpoints(Dialog[tuple[str, str]]):
         self.attempt(self._load)
         self.set_interval(2, lambda: self.attempt(self._load))
 
-    def action_use(self, action: str) -> None:
+    async def action_use(self, action: str) -> None:
         saved = self.rows.current
         if saved and action == "branch" and saved.which == "best":
             self.deck.say("best holds only a policy. A new run starts from a numbered checkpoint.", "warning")
         elif saved:
-            self.dismiss((action, saved.which))
-
-    def on_rows_chosen(self) -> None:
-        self.action_use("play")
+            await self.answer((action, saved.which))
 
     async def _load(self) -> None:
         found = await in_thread(_list_saved, self._run)

@@ -1,11 +1,12 @@
 """Dialogs: the frame that all share, a question, a line of text, and a choice from a list."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widget import Widget
 from textual.widgets import Button
@@ -22,13 +23,14 @@ Result = TypeVar("Result")
 Item = TypeVar("Item")
 
 
-class Dialog(BaseScreen[Result]):
+class Dialog(BaseScreen, Generic[Result]):
     """A titled box over the screen below, with its group of keys at the foot."""
 
     KEYS: ClassVar[str] = "Dialogs"
 
     def __init__(self, title: str) -> None:
         super().__init__()
+        self._then: Callable[[Result], object] = lambda _: None
         self.box = Vertical(id="box")
         self.box.border_title = Text(printable(title))
 
@@ -40,9 +42,27 @@ class Dialog(BaseScreen[Result]):
             yield from self.contents()
             yield KeyBar(self.KEYS)
 
+    async def ask(self, then: Callable[[Result], object] | None = None) -> None:
+        """Open, ready for the next key. `then` gets the answer, and is not called if the user cancels."""
+        self._then = then or self._then
+        await self.app.push_screen(self)
+        self.set_focus(next(widget for widget in self.query("*") if widget.can_focus), scroll_visible=False)
 
-class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings("Dialogs"), ("tab,shift+tab,left,right", "app.focus_next")]
+    async def answer(self, result: Result) -> None:
+        """Unlike with `dismiss`, what follows from the answer is done before the next key."""
+        self.dismiss()
+        if inspect.isawaitable(outcome := self._then(result)):
+            await outcome
+
+    def on_rows_chosen(self) -> None:
+        self.app.simulate_key("enter")
+
+
+class Confirm(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *bindings("Dialogs"),
+        Binding("tab,shift+tab,left,right", "app.focus_next", priority=True),
+    ]
 
     def __init__(self, verb: str, question: str) -> None:
         super().__init__(verb)
@@ -52,11 +72,15 @@ class Confirm(Dialog[bool]):
         yield Note(lambda: [(self._question, "text")])
         yield Horizontal(Button("Cancel", compact=True), self._yes)
 
-    def action_accept(self) -> None:
-        self.dismiss(self._yes.has_focus or self.focused is self._yes)
+    async def action_accept(self) -> None:
+        if self.focused is self._yes:
+            await self.answer(None)
+        else:
+            self.dismiss()
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.dismiss(event.button is self._yes)
+        self.set_focus(event.button)
+        self.app.simulate_key("enter")
 
 
 class Prompt(Dialog[Any]):
@@ -67,18 +91,18 @@ class Prompt(Dialog[Any]):
     def __init__(self, title: str, explanation: str, value: str, parse: Callable[[str], Any]) -> None:
         super().__init__(title)
         self._explanation, self._parse, self.problem = explanation, parse, ""
-        self._field, self._verdict = Field(value), Note(lambda: [(self.problem, "bad")], "verdict")
+        self._field, self._verdict = Field(self._check, value), Note(lambda: [(self.problem, "bad")], "verdict")
 
     def contents(self) -> Iterable[Widget]:
         return Note(lambda: [(self._explanation, "text")]), self._field, self._verdict
 
-    def on_input_changed(self) -> None:
-        self._check()
+    def on_mount(self) -> None:
+        self._field.select_all()
 
-    def action_accept(self) -> None:
+    async def action_accept(self) -> None:
         value = self._check()
         if not self.problem:
-            self.dismiss(value)
+            await self.answer(value)
 
     def _check(self) -> Any:
         value, self.problem = None, ""
@@ -95,10 +119,10 @@ class Steered(Dialog[Result], Generic[Result, Item]):
 
     def __init__(self, title: str, rows: Rows[Item], placeholder: str = "") -> None:
         super().__init__(title)
-        self.rows, self.field = rows, Field(placeholder=placeholder)
+        self.rows, self.field = rows, Field(self.typed, placeholder=placeholder)
         rows.can_focus = False
 
-    async def action_accept(self) -> None:
+    def typed(self) -> None:
         raise NotImplementedError
 
     def action_move(self, rows: int) -> None:
@@ -106,9 +130,6 @@ class Steered(Dialog[Result], Generic[Result, Item]):
 
     def action_page(self, pages: int) -> None:
         self.rows.action_page(pages)
-
-    async def on_rows_chosen(self) -> None:
-        await self.action_accept()
 
     def passes(self, *texts: str) -> bool:
         """Whether the texts hold every word that was typed."""
@@ -146,11 +167,11 @@ class Picker(Steered[str, Option]):
         values = [option.value for option in self._options]
         self.rows.show(list(self._options), values.index(self._current) if self._current in values else 0)
 
-    def on_input_changed(self) -> None:
+    def typed(self) -> None:
         fitting = [option for option in self._options if self.passes(option.label, option.detail)]
-        fitting.sort(key=lambda option: not self.passes(option.label))
+        fitting.sort(key=lambda option: (option.label != self.field.value, not self.passes(option.label)))
         self.rows.show(list(fitting))
 
     async def action_accept(self) -> None:
         if option := self.rows.current:
-            self.dismiss(option.value)
+            await self.answer(option.value)

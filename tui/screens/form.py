@@ -50,22 +50,20 @@ class SettingsForm(Steered[list[Run], Entry]):
         self._follow_cursor()
         self._check_soon(0)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action == "dismiss" or not self._starting
+
     def on_resize(self) -> None:
         self.call_after_refresh(self._follow_cursor)
 
     def on_rows_moved(self) -> None:
         self._follow_cursor()
 
-    def on_input_changed(self) -> None:
-        self._take_text()
-
     def action_move(self, rows: int) -> None:
-        self._take_text()
         super().action_move(rows)
         self._follow_cursor()
 
     async def action_accept(self) -> None:
-        self._take_text()
         key, choices = self._key, Entry(self._key).choices
         if choices == ("false", "true") and not self._typed:
             self._put(key, "false" if self.field.value == "true" else "true")
@@ -79,9 +77,8 @@ class SettingsForm(Steered[list[Run], Entry]):
             self.action_move(1)
 
     async def action_find(self) -> None:
-        self._take_text()
         options = [Option(entry.key, entry.key, entry.help) for entry in self.list.items if isinstance(entry, Entry)]
-        await self.app.push_screen(Picker("Find a setting", options), self._go_to)
+        await Picker("Find a setting", options).ask(self._go_to)
 
     def action_reset(self) -> None:
         self.draft.texts.pop(self._key, None)
@@ -89,7 +86,6 @@ class SettingsForm(Steered[list[Run], Entry]):
         self._check_soon(0)
 
     def action_copy(self) -> None:
-        self._take_text()
         if command := self._command():
             self.app.copy_to_clipboard(command)
             self.deck.say("Copied the command line.")
@@ -99,15 +95,13 @@ class SettingsForm(Steered[list[Run], Entry]):
             await in_thread(self.draft.copy().save, name, finish=True)
             self.deck.say(f"Saved. It is under “yours” in the presets, and `gymdeck train {name}` runs it.")
 
-        self._take_text()
         prompt = Prompt("Save as a preset", "A name for these settings:", "", check_name)
-        await self.app.push_screen(prompt, lambda name: self.attempt(partial(save, name)) if name else None)
+        await prompt.ask(lambda name: self.attempt(partial(save, name)))
 
     def action_start(self) -> None:
-        self._take_text()
         if wrong := next(filter(self.draft.problem_with, self.draft.texts), None):
             self._go_to(wrong)
-        elif not self._starting:
+        else:
             self._starting = True
             self._note.redraw()
             self.attempt(self._start)
@@ -116,21 +110,19 @@ class SettingsForm(Steered[list[Run], Entry]):
         try:
             runs = await in_thread(self.draft.copy().start, finish=True)
             if self.is_active:
-                self.dismiss(runs)
+                await self.answer(runs)
         except InputError as error:
             self.problem = str(error)
         finally:
             self._starting = False
             self._note.redraw()
 
-    def _go_to(self, key: str | None) -> None:
-        if key:
-            self.list.fill(key)
-            self._follow_cursor()
+    def _go_to(self, key: str) -> None:
+        self.list.fill(key)
+        self._follow_cursor()
 
     def _follow_cursor(self) -> None:
         if (entry := self.list.current) and entry.key != self._key:
-            self._take_text()
             left, self._key = self._key, entry.key
             self._show_value()
             if left == "env.id":
@@ -146,7 +138,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         self.field.placeholder = self.list.defaults.get(self._key, "")
         self.field.select_all()
 
-    def _take_text(self) -> None:
+    def typed(self) -> None:
         if self._key and self.field.value != self._shown:
             self._shown, self._typed = self.field.value, True
             self._record(self._key, self.field.value.strip())
@@ -164,14 +156,13 @@ class SettingsForm(Steered[list[Run], Entry]):
         self.list.redraw()
         self._note.redraw()
 
-    def _put(self, key: str, text: str | None) -> None:
-        if text is not None:
-            self._record(key, text)
-            self._show_value()
-            self._check_soon(0)
+    def _put(self, key: str, text: str) -> None:
+        self._record(key, text)
+        self._show_value()
+        self._check_soon(0)
 
     async def _pick(self, key: str, options: list[Option]) -> None:
-        await self.app.push_screen(Picker(key, options, self.list.text_of(key)), partial(self._put, key))
+        await Picker(key, options, self.list.text_of(key)).ask(partial(self._put, key))
 
     async def _pick_environment(self) -> None:
         self.deck.say("Listing the environments…")
@@ -195,7 +186,6 @@ class SettingsForm(Steered[list[Run], Entry]):
         try:
             if draft.source or "env.id" in draft.texts:
                 self.list.defaults, self._spaces = await in_thread(draft.defaults)
-                self._take_text()
                 self.list.fill(self._key)
                 if not self._typed:
                     self._show_value()

@@ -10,7 +10,7 @@ from gymdeck.tui.keys import KEYS, Key, bindings
 from gymdeck.tui.screens.dialogs import Dialog
 from gymdeck.tui.widgets.lines import Rows
 
-_UNLISTED = ("Watch", "Dialogs", "Help")
+_UNLISTED = ("Watch", "Search", "Dialogs", "Help")
 
 
 class _Keys(Rows[Key]):

@@ -25,7 +25,7 @@ class MainScreen(Results):
     async def action_new(self) -> None:
         from gymdeck.tui.screens.presets import PresetBrowser
 
-        await self.app.push_screen(PresetBrowser(), self._preset_chosen)
+        await PresetBrowser().ask(self._preset_chosen)
 
     def action_walker(self) -> None:
         if not self.welcome.busy:
@@ -64,7 +64,7 @@ class MainScreen(Results):
         from gymdeck.tui.screens.checkpoints import Checkpoints
 
         status = self.selected()
-        await self.app.push_screen(Checkpoints(self.folder_of(status)), partial(self._use_checkpoint, status))
+        await Checkpoints(self.folder_of(status)).ask(partial(self._use_checkpoint, status))
 
     def action_mark(self) -> None:
         self.runs.marked ^= {self.selected().name}
@@ -84,6 +84,7 @@ class MainScreen(Results):
         self.search.value = self.logs.sought if in_log else self.runs.filter
         self.lay_out()
         self.set_focus(self.search)
+        self.search.select_all()
 
     def action_zoom(self) -> None:
         self.selected()
@@ -92,8 +93,8 @@ class MainScreen(Results):
 
     def action_back(self) -> None:
         if self.searching:
-            self._find("")
-            self.on_input_submitted()
+            self.search.value = ""
+            self.action_keep_search()
         elif self.focused is self.logs and self.logs.sought:
             self.logs.search("")
         elif self.zoomed:
@@ -109,22 +110,15 @@ class MainScreen(Results):
         first = (
             "Live view" if self.focused is self.live else "Lists and the log" if self.focused is self.logs else "Runs"
         )
-        await self.app.push_screen(Help(first))
+        await Help(first).ask()
 
     async def action_palette(self) -> None:
-        async def perform(action: str | None) -> None:
-            if action:
-                await self.app.run_action(action, self)
-
         keys = [key for key in keys_of(*MAIN, "Live view") if key.action != "palette"]
-        await self.app.push_screen(
-            Picker("Commands", [Option(key.action, key.help, key.shown[0]) for key in keys]), perform
+        await Picker("Commands", [Option(key.action, key.help, key.shown[0]) for key in keys]).ask(
+            lambda action: self.app.run_action(action, self)
         )
 
-    def on_input_changed(self) -> None:
-        self._find(self.search.value)
-
-    def on_input_submitted(self) -> None:
+    def action_keep_search(self) -> None:
         pane, self.searching = self.searching, None
         self.set_focus(pane)
         self.lay_out()
@@ -132,21 +126,14 @@ class MainScreen(Results):
     async def on_rows_chosen(self) -> None:
         await self.app.run_action("chart", self)
 
-    def _find(self, text: str) -> None:
-        if self.searching is self.logs:
-            self.logs.search(text)
-        elif self.searching:
-            self.runs.filter = text
-            self.runs.update(self.runs.overview)
-
     def _need_live_view(self) -> None:
         if not self.live_on:
             raise InputError("The live view is off. r turns it on.")
 
-    async def _preset_chosen(self, choice: "Choice | None") -> None:
-        if choice and choice.edit:
+    async def _preset_chosen(self, choice: "Choice") -> None:
+        if choice.edit:
             await self._edit(f"New run · {choice.source or 'any environment'}", choice.source, {})
-        elif choice and choice.source:
+        elif choice.source:
             self._start(choice.source)
 
     def _start(self, preset: str, watch: bool = False) -> None:
@@ -166,24 +153,19 @@ class MainScreen(Results):
         self.deck.say(f"Getting {preset} ready…")
         self.attempt(start)
 
-    def _started(self, runs: list[Run] | None, watch: bool) -> None:
-        if runs:
-            self.app.clear_notifications()
-            self.live_on |= watch
-            self.runs.select(runs[0].name)
-            self.look_now()
-            self.lay_out()
+    def _started(self, runs: list[Run], watch: bool) -> None:
+        self.app.clear_notifications()
+        self.live_on |= watch
+        self.runs.select(runs[0].name)
+        self.look_now()
+        self.lay_out()
 
     async def _edit(self, title: str, source: str | None, texts: dict[str, str]) -> None:
         from gymdeck.tui.draft import Draft
         from gymdeck.tui.screens.form import SettingsForm
 
-        try:
-            draft = Draft(self.deck.home, source, texts)
-        except InputError as error:
-            self.deck.complain(error)
-        else:
-            await self.app.push_screen(SettingsForm(title, draft), lambda runs: self._started(runs, draft.watches))
+        draft = Draft(self.deck.home, source, texts)
+        await SettingsForm(title, draft).ask(lambda runs: self._started(runs, draft.watches))
 
     async def _clone(self, status: Status, texts: dict[str, str]) -> None:
         name = unused(self.deck.home.path, f"{status.name[:80]}-{'branch' if texts else 'clone'}").name
@@ -191,7 +173,7 @@ class MainScreen(Results):
             f"New run · like {status.name}", shortest(self.folder_of(status).config_file), {"name": name, **texts}
         )
 
-    async def _use_checkpoint(self, status: Status, answer: tuple[str, str] | None) -> None:
+    async def _use_checkpoint(self, status: Status, answer: tuple[str, str]) -> None:
         match answer:
             case "play", checkpoint:
                 self.live_on, self.zoomed, self.chosen = True, None, {status.name: checkpoint}

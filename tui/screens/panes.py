@@ -14,7 +14,8 @@ from gymdeck.engine.view.messages import LIVE
 from gymdeck.tui.data.record import Record
 from gymdeck.tui.data.runs import RunWatcher
 from gymdeck.tui.jobs import start_worker
-from gymdeck.tui.keys import KEYS, MAIN, Key, keys_of
+from gymdeck.tui.keys import KEYS, MAIN, Key, bindings, keys_of
+from gymdeck.tui.paths import shortest
 from gymdeck.tui.screens.base import BaseScreen
 from gymdeck.tui.widgets.controls import Field
 from gymdeck.tui.widgets.key_bar import KeyBar
@@ -30,14 +31,18 @@ _SECONDS_BEFORE_READING = 0.03
 _RESUMING = {"paused": "resume", "stopped": "resume", "failed": "retry", "finished": "train on"}
 
 
-class Panes(BaseScreen[None]):
+class _Search(Field):
+    BINDINGS = bindings("Search")
+
+
+class Panes(BaseScreen):
     AUTO_FOCUS = ""
 
     def __init__(self) -> None:
         super().__init__()
         self.runs, self.metrics, self.logs, self.live = RunList(), MetricsPane(), LogPane(), LiveView()
-        self.search, self.key_bar = Field(), KeyBar()
-        self.welcome = Welcome(str(self.deck.home.path))
+        self.search, self.key_bar = _Search(self.find), KeyBar()
+        self.welcome = Welcome(shortest(self.deck.home.path))
         self._left = Vertical(self.metrics, self.logs, id="left")
         self._lower = Horizontal(self._left, self.live, id="lower")
         self.live_on = False
@@ -77,6 +82,13 @@ class Panes(BaseScreen[None]):
         """Stop showing what was being done to a run, as soon as its new state can be shown instead."""
         self._settled.append((name, doing))
         self._wake.set()
+
+    def find(self) -> None:
+        if self.searching is self.logs:
+            self.logs.search(self.search.value)
+        elif self.searching:
+            self.runs.filter = self.search.value
+            self.runs.update(self.runs.overview)
 
     def lay_out(self) -> None:
         """Show the panes that belong on the screen now."""
@@ -136,7 +148,7 @@ class Panes(BaseScreen[None]):
 
     def _keys(self, status: Status | None) -> list[Key]:
         if self.searching:
-            return list(KEYS["Dialogs"])
+            return list(KEYS["Search"])
         keys = keys_of(*MAIN)
         if status is None:
             return [key for key in keys if key.action in ("new", "help", "app.quit")]

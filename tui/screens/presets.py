@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from gymdeck.engine.config.presets import Preset, list_presets
-from gymdeck.tui.drawing.marks import cell, short
+from gymdeck.tui.drawing.marks import cell, elide, short
 from gymdeck.tui.jobs import in_thread
 from gymdeck.tui.keys import STEERING, bindings
 from gymdeck.tui.screens.dialogs import Steered
@@ -38,7 +38,11 @@ class _Presets(Rows[Preset]):
 
     def _columns(self, texts: tuple[str, ...], width: int, style: str) -> Text:
         name, agent, target, time, description = texts
-        cells = [cell(name, 24, style), cell(agent, 10, self.palette.muted), cell(target, 6, style, right=True)]
+        cells = [
+            cell(elide(name, 24), 24, style),
+            cell(agent, 10, self.palette.muted),
+            cell(target, 6, style, right=True),
+        ]
         cells += [cell(time, 8, style, right=True), cell(f" {description}", width - 53, self.palette.muted)]
         return Text(" ").join(cells)
 
@@ -59,7 +63,7 @@ class PresetBrowser(Steered[Choice, Preset]):
     def on_mount(self) -> None:
         self.attempt(self._load)
 
-    def on_input_changed(self) -> None:
+    def typed(self) -> None:
         fitting = [each for each in self._presets or () if self.passes(*map(str, each))]
         families = itertools.groupby(fitting, lambda preset: preset.family)
         items = [item for family, presets in families for item in (family, *presets)]
@@ -78,13 +82,14 @@ class PresetBrowser(Steered[Choice, Preset]):
     async def _choose(self, edit: bool) -> None:
         await self._load()  # The key may have been quicker than the list.
         if preset := self.rows.current:
-            self.dismiss(Choice(None, True) if preset is _ANY else Choice(preset.name, edit))
+            await self.answer(Choice(None, True) if preset is _ANY else Choice(preset.name, edit))
 
     async def _load(self) -> None:
         if self._presets is None:
             found = await in_thread(list_presets, self.deck.home.presets)
-            self._presets = [*sorted(found, key=_rank), _ANY]
-            self.on_input_changed()
+            if self._presets is None:
+                self._presets = [*sorted(found, key=_rank), _ANY]
+                self.typed()
 
     def _describe(self) -> list[tuple[str, str]]:
         if (preset := self.rows.current) is None:
@@ -98,5 +103,6 @@ class PresetBrowser(Steered[Choice, Preset]):
         return [(preset.description, "text"), (" · ".join(filter(None, facts)), "muted"), (command, "cyan")]
 
 
-def _rank(preset: Preset) -> tuple[int, str, str]:
-    return _ORDER.get(preset.family.casefold(), "/" in preset.name), preset.family, preset.name
+def _rank(preset: Preset) -> tuple[int, str, bool, str]:
+    family = _ORDER.get(preset.family.casefold(), "/" in preset.name)
+    return family, preset.family, not preset.name.startswith("walker"), preset.name

@@ -42,9 +42,7 @@ class Results(Steering):
     async def evaluate_as_asked(self, status: Status, checkpoint: str) -> None:
         explanation = "How many episodes to play, then the seed of the first:"
         prompt = Prompt(f"Test {_title(checkpoint)}", explanation, "100 0", _parse_episodes)
-        await self.app.push_screen(
-            prompt, lambda options: self.evaluate(status, checkpoint, *options) if options else None
-        )
+        await prompt.ask(lambda options: self.evaluate(status, checkpoint, *options))
 
     def record(self, status: Status, checkpoint: str) -> None:
         path = unused(self.folder_of(status).path, f"video-{checkpoint}", ".mp4")
@@ -52,14 +50,13 @@ class Results(Steering):
         self._command(status, "Recording", arguments, lambda _: f"Saved {shortest(path)}")
 
     async def export(self, status: Status, checkpoint: str) -> None:
-        def export(kind: str | None) -> None:
-            if kind:
-                path = unused(self.folder_of(status).path, f"policy-{checkpoint}", f".{kind}")
-                arguments = ["export", "--checkpoint", checkpoint, "--format", kind, "-o", str(path)]
-                self._command(status, "Exporting", arguments, lambda _: f"Exported {shortest(path)}")
+        def export(kind: str) -> None:
+            path = unused(self.folder_of(status).path, f"policy-{checkpoint}", f".{kind}")
+            arguments = ["export", "--checkpoint", checkpoint, "--format", kind, "-o", str(path)]
+            self._command(status, "Exporting", arguments, lambda _: f"Exported {shortest(path)}")
 
         options = [Option(kind, kind, purpose) for kind, purpose in _FORMATS.items()]
-        await self.app.push_screen(Picker(f"Export {_title(checkpoint)} of {status.name}", options), export)
+        await Picker(f"Export {_title(checkpoint)} of {status.name}", options).ask(export)
 
     def _command(self, status: Status, doing: str, arguments: list[str], report: Callable[[Any], str]) -> None:
         notes = self.notes.setdefault(status.name, {})

@@ -89,19 +89,17 @@ class Steering(Panes):
         if not values:
             raise InputError(f"{status.agent} has no settings that can change during a run.")
 
-        def change(key: str, value: float | None) -> None:
-            if value is not None:
-                done = f"{key} of {status.name} is now {value:g}."
-                self.steer(status, "changing", lambda run: control.change(run, key, value), done)
+        def change(key: str, value: float) -> None:
+            done = f"{key} of {status.name} is now {value:g}."
+            self.steer(status, "changing", lambda run: control.change(run, key, value), done)
 
-        def ask(key: str | None) -> None:
-            if key:
-                explanation = f"{SETTINGS[key].help} The change is recorded at its step, so resuming stays exact."
-                prompt = Prompt(key, explanation, format_value(values[key]), partial(parse_value, key))
-                self.app.push_screen(prompt, partial(change, key))
+        async def ask(key: str) -> None:
+            explanation = f"{SETTINGS[key].help} The change is recorded at its step, so resuming stays exact."
+            prompt = Prompt(key, explanation, format_value(values[key]), partial(parse_value, key))
+            await prompt.ask(partial(change, key))
 
         options = [Option(key, f"{key} = {value:g}", SETTINGS[key].help) for key, value in values.items()]
-        await self.app.push_screen(Picker(f"Change {status.name}", options), ask)
+        await Picker(f"Change {status.name}", options).ask(ask)
 
     def _live(self, otherwise: str) -> Status:
         if not (status := self.selected()).live:
@@ -132,12 +130,8 @@ class Steering(Panes):
         if live := [status for status in statuses if status.live]:
             raise InputError(f"Stop {_named(live)} first, with {'x' if len(statuses) == 1 else 'X'}.")
 
-        def delete(confirmed: bool | None) -> None:
-            if confirmed:
-                self.steer(statuses, "deleting", control.remove)
-
         question = f"Delete {_named(statuses)}, with all checkpoints and videos? This cannot be undone."
-        await self.app.push_screen(Confirm("Delete", question), delete)
+        await Confirm("Delete", question).ask(lambda _: self.steer(statuses, "deleting", control.remove))
 
     async def _ask_for_budget(self, status: Status) -> None:
         from gymdeck.engine.config.schema import parse_value
@@ -154,9 +148,7 @@ class Steering(Panes):
 
         explanation = f"{status.name} finished after {status.env_steps:,} steps. Train on, up to this total:"
         prompt = Prompt("Train on", explanation, f"{2 * status.env_steps}", parse)
-        await self.app.push_screen(
-            prompt, lambda steps: self.steer(status, "resuming", partial(go_on, steps)) if steps else None
-        )
+        await prompt.ask(lambda steps: self.steer(status, "resuming", partial(go_on, steps)))
 
 
 def _named(statuses: list[Status]) -> str:

@@ -1,22 +1,39 @@
 """Small parts of dialogs."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import ClassVar
 
 from rich.text import Text
+from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from gymdeck.tui.widgets.lines import Lines
 
 
 class Field(Input):
-    """A line of input. Its cursor does not blink, so an idle app draws nothing."""
+    """A line of input whose keys take effect in the order typed, and which calls `changed` at once.
 
-    def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(value, placeholder, max_length=2000)
+    Textual passes letters, editing keys and priority keys through different queues, so a fast Enter would
+    overtake the letters before it.
+    """
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        replace(each, priority=True) for each in Binding.make_bindings(Input.BINDINGS) if each.key != "enter"
+    ]
+
+    def __init__(self, changed: Callable[[], None], value: str = "", placeholder: str = "") -> None:
+        self._tell = changed
+        super().__init__(value, placeholder, max_length=2000, select_on_focus=False)
+        # An idle app draws nothing.
         self.cursor_blink = False
 
-    def insert_text_at_cursor(self, text: str) -> None:
-        super().insert_text_at_cursor("".join(filter(str.isprintable, text)))
+    def write(self, text: str) -> None:
+        self.replace("".join(filter(str.isprintable, text)), *self.selection)
+
+    def watch_value(self) -> None:
+        if self.is_mounted:
+            self._tell()
 
 
 class Note(Lines):

@@ -117,7 +117,7 @@ class Rows(Scrolling, Generic[Item]):
 
     def go_to(self, index: int, direction: int = 1) -> None:
         index = max(0, min(index, len(self.items) - 1))
-        onward, back = range(index, len(self.items)), reversed(range(len(self.items))[: index + 1])
+        onward, back = range(index, len(self.items)), range(len(self.items))[index::-1]
         for candidates in (onward, back)[::direction]:
             if (found := next((at for at in candidates if not isinstance(self.items[at], str)), None)) is not None:
                 index = found

@@ -38,8 +38,8 @@ _COLUMNS = (
     _Column("environment", 20, 125, lambda status: status.env, right=False),
     _Column("agent", 10, 105, lambda status: status.agent, right=False),
     _Column("steps", 7, 90, lambda status: short(status.env_steps)),
-    _Column("time", 7, 115, lambda status: duration(status.seconds)),
-    _Column("left", 7, 0, lambda status: duration(status.seconds_left) if status.state == "running" else ""),
+    _Column("time", 8, 115, lambda status: duration(status.seconds)),
+    _Column("left", 8, 0, lambda status: duration(status.seconds_left) if status.state == "running" else ""),
     _Column("best", 7, 0, lambda status: short(status.best_return)),
     _Column("target", 7, 140, lambda status: short(status.target)),
 )

@@ -42,7 +42,7 @@ class Welcome(Clickable):
             )
             offer.stylize(Style(meta={"key": key}))
             lines += [offer, Text()]
-        lines += [Text(), Text.assemble((f"Runs are kept in {self._folder}", palette.muted))]
+        lines += [Text(), Text.assemble((f"Runs are kept in the folder {self._folder}", palette.muted))]
         for line in lines:
             line.pad_left(max(0, width - line.cell_len) // 2)
         return [Text()] * ((height - len(lines)) // 2) + lines

@@ -1,0 +1,98 @@
+"""Following files that grow, shrink and vanish, and drawing their numbers."""
+
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gymdeck.tui.data.record import MOST_LOG_BYTES, LogTail
+from gymdeck.tui.data.runs import RunWatcher
+from gymdeck.tui.data.series import MOST_ROWS, Series
+from gymdeck.tui.drawing.marks import elide, short, sparkline
+from gymdeck.tui.drawing.plot import Curve, Plot, chart, smoothed, ticks
+from gymdeck.tui.theme import DARK
+from tests.tui.driving import stored
+
+
+def rows(numbers):
+    return "".join(f"{number},{2 * number}\n" for number in numbers)
+
+
+@pytest.mark.parametrize("pieces", [1, 200])
+def test_a_long_table_is_sampled_evenly_and_keeps_both_ends(tmp_path, pieces):
+    file, size = tmp_path / "table.csv", 200_000 // pieces
+    file.write_text("x,y\n")
+    series = Series(file)
+    for start in range(100_000, 300_000, size):
+        with file.open("a") as table:
+            table.write(rows(range(start, start + size)))
+        assert series.refresh()
+    points = series.points("x", "y")
+    assert MOST_ROWS / 3 < len(points) <= MOST_ROWS + 1
+    assert (points[0][0], points[-1][0]) == (100_000, 299_999)
+    assert all(y == 2 * x for x, y in points)
+    assert 0.4 < sum(x < 200_000 for x, _ in points) / len(points) < 0.6
+    assert not series.refresh()
+
+
+def test_a_half_written_row_waits_and_a_resume_replaces_rows(tmp_path):
+    file = tmp_path / "table.csv"
+    series = Series(file)
+    assert not series.refresh()
+    for text, expected in (
+        ("1,2\n2,4\n3,", [2, 4]),
+        ("1,2\n2,4\n3,6\n", [2, 4, 6]),
+        ("1,2\n2,5\n3,7\n4,9\n", [2, 5, 7, 9]),
+    ):
+        file.write_text("x,y\n" + text)
+        series.refresh()
+        assert [y for _, y in series.points("x", "y")] == expected
+
+
+def test_only_the_end_of_a_huge_log_is_kept(tmp_path):
+    (file := tmp_path / "log").write_text(rows(range(300_000)) + "10%\r100%\nunfinis")
+    tail = LogTail(file)
+    tail.refresh()
+    assert tail.content[1][-2:] == ["299999,599998", "100%"]
+    assert sum(map(len, tail.content[1])) < MOST_LOG_BYTES
+
+
+def test_the_watcher_rereads_only_what_changed(deck):
+    runs = [stored(deck, f"run-{index}") for index in range(3)]
+    watcher = RunWatcher(deck.home)
+    first = watcher.look(set())
+    assert [status.name for status in first.runs] == ["run-2", "run-1", "run-0"]
+    assert watcher.look(set()) is first
+    status = runs[0].status()
+    status.state = "running"
+    runs[0].write_status(status)
+    second = watcher.look(set())
+    # No worker holds its lock.
+    assert second.runs[2].state == "failed"
+    assert second.runs[0] is first.runs[0]
+
+
+def test_a_sparkline_shows_a_collapse_and_skips_nan():
+    assert sparkline([6, 6, 6, 6, math.nan, 6, 0, 0, 0], 4) == "▇▇▄▁"
+
+
+def test_a_plot_puts_dots_where_the_points_are():
+    assert [line.plain for line in Plot([Curve([(0, 0), (3, 3)], "red")], 2, 1, DARK).lines()] == ["⡠⠊"]
+
+
+def test_numbers_worked_by_hand():
+    assert smoothed([(0, 2), (1, 8)], 0.5) == [(0, 2), (1, 6)]
+    assert ticks(-130, 310, 5) == [-100, 0, 100, 200, 300]
+    assert [short(value) for value in (300.0, 12_345, 999_999, -0.000123)] == ["300", "12.3k", "1M", "-1.2e-4"]
+    assert elide("sweep-gamma=0.9-seed1", 13) == "swee….9-seed1"
+
+
+_NUMBERS = st.floats(-1e299, 1e299)
+
+
+@given(
+    st.lists(st.tuples(_NUMBERS, _NUMBERS), max_size=5), st.integers(0, 60), st.integers(0, 12), st.none() | _NUMBERS
+)
+def test_any_points_make_a_chart_of_the_right_height(points, width, height, target):
+    assert len(chart([Curve(smoothed(points, 0.6), "red")], width, height, DARK, target)) == max(3, height)

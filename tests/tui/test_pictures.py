@@ -1,0 +1,76 @@
+"""What the frame process draws."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from gymdeck.engine.policy.player import Player
+from gymdeck.engine.policy.store import load_policy
+from gymdeck.engine.runs import control
+from gymdeck.engine.view.cells import GLYPHS, fit, to_cells
+from gymdeck.engine.view.grids import draw_grid
+from gymdeck.engine.view.messages import View
+from gymdeck.engine.view.walker import draw_walker
+
+
+def pixels_of(picture):
+    """What a terminal would show."""
+    rows = []
+    for spans in picture:
+        cells = [(GLYPHS.index(letter), front, back) for text, front, back in spans for letter in text]
+        for bits in ((0, 1), (2, 3)):
+            rows.append([front if pattern >> bit & 1 else back for pattern, front, back in cells for bit in bits])
+    return np.array(rows)
+
+
+def test_two_colours_survive_exactly():
+    mask = np.random.default_rng(0).random((10, 24)) < 0.3
+    image = np.where(mask[..., None], [255, 128, 1], [0, 0, 9]).astype(np.uint8)
+    assert (pixels_of(to_cells(image)) == np.where(mask, 0xFF8001, 0x000009)).all()
+
+
+@pytest.mark.parametrize("place", [(0, 0), (101, 77), (206, 158)])
+def test_a_ball_survives_shrinking_in_true_proportions(place):
+    image = np.full((210, 160, 3), (144, 72, 17), np.uint8)
+    image[place[0] : place[0] + 4, place[1] : place[1] + 2] = 236
+    picture = to_cells(fit(image, 42, 13))
+    assert pixels_of(picture).shape == (2 * 13, 2 * round(26 * 160 / 210))
+    assert 0xECECEC in pixels_of(picture)
+
+
+def test_the_camera_follows_the_walker_and_both_legs_show():
+    env = gymnasium.make("BipedalWalker-v3").unwrapped
+    env.reset(seed=0)
+    for _ in range(12):
+        env.step(np.array([1, 0, -1, 0]))
+    for distance in (0, 40, -60, 200):
+        for body in (env.hull, *env.legs):
+            ground = np.interp([body.position.x, body.position.x + distance], env.terrain_x, env.terrain_y)
+            body.position = body.position.x + distance, body.position.y + ground[1] - ground[0]
+        shown = pixels_of(to_cells(draw_walker(env, View(42, 12))))
+        assert shown.shape == (24, 84)
+        hull, near_leg, far_leg = (np.argwhere(shown == colour) for colour in (0x8FB4FF, 0xFFB86B, 0xC9657F))
+        assert 25 < hull[:, 1].mean() < 45
+        assert min(len(near_leg), len(far_leg)) >= 8
+
+
+def test_a_grid_shows_the_greedy_action_and_its_value(deck):
+    run = deck.create("lake", {"run.steps": 100, "eval.every": 0}, "frozen-lake")
+    control.launch(run).wait()
+    policy = load_policy(run)
+    table = np.zeros((16, 4), np.float32)
+    table[1, 2], table[14, 1] = 0.25, 0.75
+    policy = type(policy)(policy.spec, table.ravel(), policy.scaling)
+    env = Player(run.config()).env
+    env.reset(seed=0)
+
+    def lines(columns, rows):
+        return [
+            "".join(span[0] for span in row).split() for row in draw_grid(env.unwrapped, policy, View(columns, rows))
+        ]
+
+    large = lines(40, 12)
+    assert large[:2] == [["●", "←", "→", "←", "←"], ["0.00", "0.25", "0.00", "0.00"]]
+    assert large[9:11] == [["←", "↓"], ["hole", "0.00", "0.75", "goal"]]
+    assert lines(8, 4) == [["●", "→", "←", "←"], ["←", "×", "←", "×"], ["←", "←", "←", "×"], ["×", "←", "↓", "G"]]
+    assert draw_grid(env.unwrapped, policy, View(7, 4)) is None
