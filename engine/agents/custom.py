@@ -58,7 +58,13 @@ def assemble(kit: Kit, code: Path | None = None) -> Assembly:
         loss = getattr(info.extra, "critic_loss", info.loss)
         return {"loss": tf.reduce_mean(loss), "actor_loss": tf.reduce_mean(actor_loss)}
 
-    acting = list({id(variable): variable for policy in policies for variable in policy.variables}.values())
+    # In the order of their making, since a traced function lists its variables in a set's order.
+    read = {id(variable) for policy in policies for variable in policy.variables}
+    acting = [variable for variable in made if id(variable) in read]
+    if len(acting) < len(read):
+        raise InputError(
+            "Create the agent's networks and variables inside its function, or checkpoints would miss them."
+        )
     if not acting:
         raise InputError("The agent's policy reads no variables, so it could never learn.")
     greedy, exploring = (freeze(policy, acting) for policy in policies)

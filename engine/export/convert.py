@@ -38,6 +38,21 @@ def _write_saved_model(function: Any, path: Path) -> None:
 def _write_onnx(function: Any, metadata: dict[str, Any], path: Path) -> None:
     import onnx
     import tf2onnx
+    from tf2onnx.handler import tf_op
+
+    @tf_op("BroadcastArgs")
+    class BroadcastShape:
+        """The distributions in a user's own policy use this op, which tf2onnx lacks."""
+
+        @classmethod
+        def version_9(cls, graph: Any, node: Any, **_: Any) -> None:
+            def add(operation: str, *inputs: str, **attributes: int) -> str:
+                return str(graph.make_node(operation, list(inputs), attributes).output[0])
+
+            first, second = (add("Cast", shape, to=onnx.TensorProto.INT64) for shape in node.input)
+            shape = add("Shape", add("Expand", add("ConstantOfShape", first), second))
+            graph.replace_all_inputs(node.output[0], add("Cast", shape, to=graph.get_dtype(node.output[0])))
+            graph.remove_node(node.name)
 
     model, _ = tf2onnx.convert.from_function(function, function.input_signature, opset=_ONNX_OPSET)
     texts = {key: value if isinstance(value, str) else json.dumps(value) for key, value in metadata.items()}

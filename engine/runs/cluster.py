@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from distributed import Client, Future, fire_and_forget
+from distributed import Client, Future, Scheduler, fire_and_forget
 
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import is_locked, locked, write_whole
@@ -50,13 +50,13 @@ class Cluster(Pool):
             control.await_exit(run)
             mark_queued(run)
             key = f"train-{uuid.uuid4().hex}"
-            task = self._client.submit(train_task, str(run.path), str(Path.cwd()), key, key=key, retries=_RESTARTS)
-            fire_and_forget(task)
-            self._tasks[run.name] = task
-        # Submitting only buffers. Once the scheduler has the tasks, this process is free to end.
-        keys = {self._tasks[run.name].key for run in runs}
-        while not self._client.run_on_scheduler(_knows, keys):
+            arguments = (str(run.path), str(Path.cwd()), key)
+            self._tasks[run.name] = self._client.submit(train_task, *arguments, key=key, retries=_RESTARTS)
+        # The scheduler can keep only tasks that it has taken in, and submitting does not wait for that.
+        tasks = [self._tasks[run.name] for run in runs]
+        while not self._client.run_on_scheduler(_knows, {task.key for task in tasks}):
             time.sleep(0.02)
+        fire_and_forget(tasks)
 
     def tend(self) -> None:
         if self._client.status != "running":
@@ -139,5 +139,5 @@ def _existing(folder: str, run: Run) -> Path:
     return Path(folder) if Path(folder).is_dir() else run.path
 
 
-def _knows(keys: set[str], dask_scheduler: object) -> bool:
-    return keys <= dask_scheduler.tasks.keys()  # type: ignore[attr-defined]
+def _knows(keys: set[str], dask_scheduler: Scheduler) -> bool:
+    return keys.issubset(dask_scheduler.tasks)

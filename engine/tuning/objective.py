@@ -25,7 +25,10 @@ def budget(config: Config) -> tuple[Axis, float]:
     raise InputError("Trials need a budget. Give --steps, --episodes or --minutes.")
 
 
-def with_enough_evaluations(config: Config) -> Config:
+def trial_config(config: Config) -> Config:
+    """With enough evaluations for a curve, and without checks of the target unless they can end the run."""
+    if not config.run.stop_when_solved:
+        config = with_values(config, {"eval.target": None})
     if config.run.steps:
         longest = max(1, config.run.steps // _FEWEST_EVALUATIONS)
         return with_values(config, {"eval.every": min(config.eval.every or longest, longest)})

@@ -19,7 +19,7 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.pool import POLL_SECONDS, Pool, stop_all
 from gymdeck.engine.runs.sweep import resolve_for_sweep, store_runs
-from gymdeck.engine.tuning.objective import running_scores, with_enough_evaluations
+from gymdeck.engine.tuning.objective import running_scores, trial_config
 from gymdeck.engine.tuning.space import Space, suggest_values
 
 # Trials drawn at random before the sampler uses results, and those that must complete before any is pruned.
@@ -98,7 +98,7 @@ class Search:
         values = suggest_values(trial, self._space)
         trial.set_user_attr("values", msgspec.to_builtins(values))
         try:
-            config = with_enough_evaluations(resolve_for_sweep(home, self._request, values))
+            config = trial_config(resolve_for_sweep(home, self._request, values))
             stored = store_runs(home, self._name, [(f"trial{trial.number}", config)], self._request.source)
         except InputError as error:
             self._end(trial, TrialState.FAIL, error=str(error))

@@ -13,15 +13,16 @@ _NETWORK = {
     "agent.learning_rate": "1e-4..5e-3",
     "agent.gamma": "0.95,0.98,0.99,0.995",
     "agent.layers": "[64,64],[128,128],[256,256]",
+    "agent.batch_size": "64,128,256",
 }
-_REPLAY = {**_NETWORK, "agent.batch_size": "64,128,256", "agent.tau": "0.002..0.05", "agent.n_step": "1,3,5"}
+_REPLAY = {**_NETWORK, "agent.tau": "0.002..0.05", "agent.n_step": "1,3,5"}
 # By agent family, in the syntax of --search.
 DEFAULT_SPACES = {
     "entropy": {**_REPLAY, "agent.temperature": "0.01..1"},
     "deterministic": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
     "naf": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
     "q-network": {**_REPLAY, "explore.epsilon_horizon": "2000..100000", "explore.epsilon_floor": "0.01..0.1"},
-    "ppo": {**_NETWORK, "agent.batch_size": "64,128,256"},
+    "ppo": {**_NETWORK, "ppo.epochs": "4,10,20", "ppo.clip": "0.1..0.3", "ppo.gae_lambda": "0.8,0.9,0.95"},
     "table": {
         "agent.learning_rate": "0.02..1",
         "agent.gamma": "0.9,0.95,0.99,0.999",

@@ -18,7 +18,7 @@ from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.pool import Pool, stop_all
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_for_sweep, store_runs, with_seed
-from gymdeck.engine.tuning.objective import budget, running_scores, with_enough_evaluations
+from gymdeck.engine.tuning.objective import budget, running_scores, trial_config
 from gymdeck.engine.tuning.search import Outcome, Search
 from gymdeck.engine.tuning.space import Space, default_space
 
@@ -50,7 +50,7 @@ def tune(
 ) -> Tuned:
     """Do what is left of the tuning with this name. With no `space`, search what the request leaves open."""
     home = pool.home
-    base = with_enough_evaluations(resolve_for_sweep(home, request, {}))
+    base = trial_config(resolve_for_sweep(home, request, {}))
     budget(base)
     space = space or {key: each for key, each in default_space(base.agent.name).items() if key not in request.values}
     _check_space(space, request, base.agent.name)
@@ -75,7 +75,7 @@ def tune(
     winner = max(complete, key=lambda outcome: outcome.score or 0.0)
 
     # The winner was picked for being lucky as well as good. Only new seeds tell the two apart.
-    rivals = {"winner": with_enough_evaluations(resolve_for_sweep(home, request, winner.values)), "baseline": base}
+    rivals = {"winner": trial_config(resolve_for_sweep(home, request, winner.values)), "baseline": base}
     wanted = {label: [(label, with_seed(config, seed)) for seed in new_seeds] for label, config in rivals.items()}
     checks = [store_runs(home, f"{name}-check", runs, request.source) for runs in wanted.values()]
     runs = list({run.name: run for check in checks for run in check.runs}.values())

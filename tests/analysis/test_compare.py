@@ -1,0 +1,136 @@
+"""Comparisons of runs whose tables are written here, so that every figure can be worked out on paper."""
+
+import csv
+import itertools
+
+import numpy as np
+import pytest
+
+from gymdeck.engine.analysis.chart import text_chart
+from gymdeck.engine.analysis.compare import compare_runs
+from gymdeck.engine.analysis.curves import learning_curves
+from gymdeck.engine.analysis.plot import draw_figure
+from gymdeck.engine.analysis.table import as_csv, table_rows
+from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.config.settings import Change, Config
+from gymdeck.engine.runs.create import store_run
+
+
+@pytest.fixture
+def made(deck):
+    numbers = itertools.count()
+
+    def make(returns, seed=0, state="finished", check=None, values=None):
+        """A run that was evaluated every 100 steps and 2 seconds. With `check`, its last evaluation solved it."""
+        base = {"env.id": "Toy-v0", "agent.name": "dqn", "eval.target": 50.0, "run.seed": seed}
+        run = store_run(deck.home, with_values(Config(), base | (values or {})), f"run{next(numbers)}", sweep="all")
+        status = run.status()
+        status.state = state
+        run.write_status(status)
+        rows = [f"{100 * n},{n},{2 * n},{value},,0\n" for n, value in enumerate(returns, 1)]
+        if check:
+            rows[-1] = rows[-1].replace(",,0", f",{check},1")
+        header = "env_steps,episodes,seconds,mean_return,check_return,solved\n"
+        run.table_file("evaluations").write_text(header + "".join(rows))
+        return run
+
+    return make
+
+
+def test_the_score_is_the_last_evaluation_and_the_iqm_drops_outliers(made):
+    (row,) = compare_runs(made([999, last], seed) for seed, last in enumerate([1, 2, 4, 101])).summaries
+    assert (row.label, row.seeds, row.mean_return, row.iqm_return) == ("dqn on Toy-v0", 4, 27, 3)
+    # Of the 256 equally likely resamples, 2.5% is 6.4: the seventh lowest mean, and the seventh highest.
+    assert (row.mean_low, row.mean_high) == (1.5, 76.25)
+
+
+def test_one_seed_has_no_interval_and_equal_seeds_a_point(made):
+    one, equal = compare_runs([made([3], values={"agent.gamma": 0.5}), made([7], 0), made([7], 1)]).summaries
+    assert (one.mean_return, one.mean_low, equal.mean_low, equal.mean_high) == (3, None, 7, 7)
+
+
+def test_only_finished_runs_with_distinct_seeds_count(made):
+    runs = [made([90], 0, "stopped"), made([1], 0), made([1], 0), made([3], 1), made([80], 2, "stopped")]
+    runs += [made([70], 3, "failed")]
+    comparison = compare_runs(runs)
+    (row,) = comparison.summaries
+    assert (row.seeds, row.mean_return) == (2, 2)
+    assert row.left_out == {"run0": "stopped", "run2": "same seed as run1", "run4": "stopped", "run5": "failed"}
+    assert table_rows(comparison)[0][1] == "2 (+1 left out, +2 stopped, +1 failed)"
+    (row,) = compare_runs(runs, unfinished=True).summaries
+    assert (row.label, row.seeds, row.mean_return) == ("dqn on Toy-v0 (1 unfinished)", 3, 28)
+
+
+def test_a_setting_without_a_finished_run_has_no_figures(made):
+    comparison = compare_runs([made([5], state="failed")])
+    assert (comparison.summaries[0].seeds, comparison.summaries[0].mean_return) == (0, None)
+    assert learning_curves(comparison) == []
+
+
+def test_labels_name_what_differs_and_nothing_else(made):
+    runs = [
+        made([1]),
+        made([1], 1, values={"log.every": 7, "about.description": "same"}),
+        made([1], values={"agent.gamma": 0.5}),
+        made([1], values={"changes": (Change(9, "agent.learning_rate", 0.5),)}),
+        made([1], values={"agent.name": "c51", "agent.tau": 1.0}),
+    ]
+    rows = compare_runs(runs).summaries
+    assert [(row.label, row.seeds) for row in rows] == [
+        ("agent.name=dqn agent.gamma=0.99 changes=unset", 2),
+        ("agent.name=dqn agent.gamma=0.5 changes=unset", 1),
+        ("agent.name=dqn agent.gamma=0.99 changes=agent.learning_rate:0.5@9", 1),
+        ("agent.name=c51", 1),
+    ]
+    assert rows[3].settings["agent.tau"] == "1.0"
+
+
+def test_seeds_that_never_reach_the_target_count_as_slowest(made):
+    quick, slow, never = made([60], 0, check=55), made([0, 0, 60], 1, check=52), made([0, 0, 0, 60], 2)
+    (row,) = compare_runs([quick, slow, never]).summaries
+    assert (row.reached, row.steps_to_target, row.seconds_to_target) == (2, 300, 6)
+    assert list(row.scores.values()) == [55, 52, 60]
+    assert compare_runs([quick, never]).summaries[0].steps_to_target is None
+    assert compare_runs([quick, never], target=60).summaries[0].steps_to_target == 250
+
+
+def test_a_run_without_evaluations_turns_every_row_to_training_returns(made):
+    runs = [made([99]), made([], values={"eval.every": 0})]
+    for run in runs:
+        run.table_file("episodes").write_text("episode,return\n" + "".join(f"{n},{n}\n" for n in range(1, 31)))
+    comparison = compare_runs(runs)
+    assert [(row.returns, row.mean_return) for row in comparison.summaries] == [("training", 29)] * 2
+    assert "training episodes" in comparison.notes()[0]
+
+
+def test_a_solved_seed_stays_in_the_curve_and_an_unfinished_one_ends_it(made):
+    runs = [made([10, 60], 0, check=60), made([0, 10, 20, 30], 1)]
+    (curve,) = learning_curves(compare_runs(runs))
+    assert (curve.x.tolist(), curve.mean.tolist(), curve.complete_until) == ([100, 200, 300, 400], [5, 35, 40, 45], 200)
+    assert (curve.low.tolist(), curve.high.tolist()) == ([0, 10, 20, 30], [10, 60, 60, 60])
+    (curve,) = learning_curves(compare_runs([*runs, made([2, 2, 1], 2, "stopped")], unfinished=True), "seconds")
+    assert (curve.x.tolist(), curve.mean.tolist()) == ([2, 4, 6], [4, 24, 27])
+
+
+def test_long_curves_are_averaged_not_sampled(made):
+    (curve,) = learning_curves(compare_runs([made([0, 10] * 1000)]))
+    assert len(curve.x) == 200 and np.allclose(curve.mean, 5)
+
+
+def test_users_text_stays_text(made):
+    texts = ["=1+[/b]", r"$\broken{$", "-2"]
+    comparison = compare_runs(made([1, 2], values={"env.kwargs.note": text}) for text in texts)
+    curves = learning_curves(comparison)
+    assert texts[0] in text_chart(curves, "env_steps", 80).plain
+    assert texts[1] in draw_figure(curves, "env_steps", "svg").decode()
+    cells = [row["env.kwargs.note"] for row in csv.DictReader(as_csv(comparison).splitlines())]
+    assert cells == ["'=1+[/b]", texts[1], "-2"]
+
+
+def test_the_command_counts_a_run_once_and_refuses_a_mistyped_name(deck, made, tmp_path):
+    made([1, 2])
+    assert deck.json("compare", "all", "run0", "runs/run0")[0]["seeds"] == 1
+    assert "Did you mean all?" in deck.call("compare", "alll", status=2)[1]
+    (tmp_path / "thesis.tex").write_text("precious")
+    assert "must end in" in deck.call("compare", "all", "-o", "thesis.tex", status=2)[1]
+    assert (tmp_path / "thesis.tex").read_text() == "precious"
