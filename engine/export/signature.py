@@ -39,7 +39,7 @@ def _encoded(values: tf.Tensor, leaf: Leaf, image: Image | None) -> tf.Tensor:
         assert image
         return tf.reshape(_pixels(values, leaf, image), (-1, image.size))
     values = tf.reshape(values, (-1, leaf.size))
-    return values - np.float32(leaf.starts) if leaf.kind == "discrete" else values
+    return values - np.array(leaf.starts, np.float32) if leaf.kind == "discrete" else values
 
 
 def _pixels(values: tf.Tensor, leaf: Leaf, image: Image) -> tf.Tensor:

@@ -1,5 +1,6 @@
 """Training on a Dask cluster. Each run is a task that starts an ordinary worker in the shared folder of runs."""
 
+import logging
 import os
 import tempfile
 import time
@@ -9,7 +10,8 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from distributed import Client, Future, Scheduler, fire_and_forget
+from distributed import Client, Future, Scheduler, fire_and_forget, get_worker
+from distributed.comm import get_address_host_port
 
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import is_locked, locked, write_whole
@@ -29,7 +31,12 @@ class Cluster(Pool):
     def __init__(self, home: Home, address: str) -> None:
         super().__init__(home)
         self._tasks: dict[str, Future] = {}
+        # The client logs a lost connection as tracebacks. `tend` reports it in one line.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
+            # Given a malformed address, a client fails again while it tidies up.
+            get_address_host_port(address, strict=False)
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
@@ -114,7 +121,11 @@ def train_task(path: str, folder: str, key: str) -> None:
             _take_over(run, marker)
         with control.launch(run, attached=True, only_queued=True, folder=_existing(folder, run)) as worker:
             write_whole(marker, str(worker.pid).encode())
-            exit_status = worker.wait()
+            while (exit_status := worker.poll()) is None:
+                # Leaving makes the run save and exit. A Dask worker that is closing would wait for it forever.
+                if get_worker().status.name in ("closing", "closed", "failed"):
+                    raise RunError("Its Dask worker closed.")
+                time.sleep(POLL_SECONDS)
     except InputError:
         if not run.path.parent.exists():
             raise RunError(f"{run.path.parent} is not shared with this worker.") from None

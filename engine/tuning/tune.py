@@ -15,6 +15,7 @@ from gymdeck.engine.config.toml_file import dump_values
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
 from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.pool import Pool, stop_all
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_for_sweep, store_runs, with_seed
@@ -57,7 +58,7 @@ def tune(
     for key, options in space.items():
         resolve_for_sweep(home, request, {key: options[0]})
     new_seeds = [check_value("run.seed", base.run.seed + 1 + offset) for offset in range(seeds)]
-    name = name or default_name(request, base, space, "tuned")
+    name = name or default_name(request, base, [space, identity(base)], "tuned")
     check_sweep_name(home, name)
 
     folder = home.path / ".tuning"

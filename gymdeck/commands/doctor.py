@@ -19,7 +19,7 @@ def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         print_json({"ok": healthy, "checks": findings})
     else:
-        rows = []
+        rows: list[tuple[str, str, str]] = []
         for finding in findings:
             rows.append((finding.state, finding.name, finding.detail))
             if finding.fix:
