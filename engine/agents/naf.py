@@ -74,7 +74,9 @@ class NafAgent(tf_agent.TFAgent):
         now, step, later = self._as_transition(experience)
         trunk, value = self._targets
         next_values = tf.stop_gradient(value(trunk(later.observation))[:, 0])
-        targets = later.reward + self._kit.config.agent.gamma * later.discount * next_values
+        config = self._kit.config
+        rewards = later.reward - config.naf.action_cost * tf.reduce_sum(step.action**2, -1)
+        targets = rewards + config.agent.gamma * later.discount * next_values
         losses = self._kit.td_loss(targets, self.q_values(now.observation, step.action, training))
         # TF-Agents' buffers also hold the step from an episode's end to the next one's start.
         losses = tf.where(now.is_last(), 0.0, losses)

@@ -39,15 +39,16 @@ def test_advantage_by_hand():
 
 def test_loss_by_hand_and_the_target_moves_each_period():
     bare = {"agent.layers": (), **{f"naf.{head}_layers": () for head in ("value", "matrix", "policy")}}
-    agent = make_agent({**bare, "agent.gamma": 0.5, "agent.tau": 0.25, "agent.target_period": 2}, 1, 1)
+    values = {"agent.gamma": 0.5, "agent.tau": 0.25, "agent.target_period": 2, "naf.action_cost": 4.0}
+    agent = make_agent({**bare, **values}, 1, 1)
     network, target = agent.network, agent._targets[1].flat
     # V = 2x + 1, its target 4x, L = 2 and μ = 0.
     for variable, weights in ((network.value.flat, [2, 1]), (target, [4, 0]), (network.policy.flat, [0, 0])):
         variable.assign(weights)
     network.matrix.flat.assign([0, math.log(2)])
-    rows = experience([[1], [0]], [[0.5], [1]], [1, 2], [[3], [9]], discount=[1, 0])
+    rows = experience([[1], [0]], [[0.5], [1]], [2, 6], [[3], [9]], discount=[1, 0])
     batch = transition(tf.nest.map_structure(tf.constant, rows))
-    # Q is 2.5 and −1. The targets are 1 + 0.5 × 12 and, at the terminal state, 2.
+    # Q is 2.5 and −1. The actions cost 1 and 4, so the targets are 1 + 0.5 × 12 and, at the terminal state, 2.
     assert agent.train(batch).loss.numpy() == pytest.approx((4.5**2 + 3**2) / 2)
     assert target.numpy().tolist() == [4, 0]
     agent.train(batch)

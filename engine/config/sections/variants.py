@@ -23,6 +23,9 @@ class NafSettings(Section, frozen=True):
         Literal["deterministic", "normal"],
         doc("normal: μ is drawn from a learned Normal distribution in training, and is its mean in evaluation."),
     ] = "deterministic"
+    action_cost: Annotated[
+        float, doc("In training, take this times the action's squared length from each scaled reward.", ge=0)
+    ] = 0.0
     convolutions: Annotated[
         Convolutions,
         doc(
