@@ -77,4 +77,8 @@ def _theme(name: str, palette: Palette) -> Theme:
     )
 
 
+def palette_of(theme: Theme) -> Palette:
+    return DARK if theme.dark else LIGHT
+
+
 THEMES = (_theme("dark", DARK), _theme("light", LIGHT))

@@ -19,7 +19,8 @@ def random_ops_seeded_by(next_seed: Callable[[], tf.Tensor]) -> AbstractContextM
 
     def stateless(operation: Callable[..., tf.Tensor], *names: str) -> Callable[..., tf.Tensor]:
         def draw(*arguments: Any, seed: int = 0, seed2: int = 0, **options: Any) -> tf.Tensor:
-            return operation(**dict(zip(names, arguments, strict=False)), **options, seed=next_seed())
+            named = dict(zip(names, arguments, strict=False))
+            return operation(**named, **options, seed=tf.cast(next_seed(), tf.int32))  # XLA takes no int64 seeds.
 
         return draw
 

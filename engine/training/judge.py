@@ -52,8 +52,8 @@ def passes(scores: Sequence[float], settings: EvalSettings) -> bool:
 
 
 def may_yet_pass(scores: Sequence[float], settings: EvalSettings) -> bool:
-    """Whether a check would pass if all its remaining episodes were as good as its upper quartile."""
-    hoped = [float(np.quantile(scores, 0.75))] * (settings.target_episodes - len(scores))
+    """Whether a check would pass if all its remaining episodes fell midway between its mean and upper quartile."""
+    hoped = [float(np.mean(scores) + np.quantile(scores, 0.75)) / 2] * (settings.target_episodes - len(scores))
     return passes([*scores, *hoped], settings)
 
 

@@ -56,5 +56,5 @@ def test_solved_needs_room_for_bad_luck():
     assert not passes([304] * 100, settings)
     # The mean is 308, but another hundred episodes could well hold three more falls.
     assert not passes([320] * 96 + [20] * 4, settings)
-    assert may_yet_pass([20, 320, 320, 320, 320], settings)
-    assert not may_yet_pass([20] * 4 + [320] * 16, settings)
+    assert may_yet_pass([20] + [320] * 19, settings)
+    assert not may_yet_pass([20] * 2 + [320] * 18, settings)

@@ -4,10 +4,12 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from rich.style import Style
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Button
 
@@ -15,6 +17,8 @@ from gymdeck.engine.errors import InputError
 from gymdeck.tui.drawing.marks import cell
 from gymdeck.tui.keys import STEERING, bindings
 from gymdeck.tui.screens.base import BaseScreen
+from gymdeck.tui.theme import palette_of
+from gymdeck.tui.widgets.backdrop import backdrop
 from gymdeck.tui.widgets.controls import Field, Note
 from gymdeck.tui.widgets.key_bar import KeyBar
 from gymdeck.tui.widgets.lines import Rows, printable
@@ -31,6 +35,7 @@ class Dialog(BaseScreen, Generic[Result]):
     def __init__(self, title: str) -> None:
         super().__init__()
         self._then: Callable[[Result], object] = lambda _: None
+        self._backdrop: list[Strip] = []
         self.box = Vertical(id="box")
         self.box.border_title = Text(printable(title))
 
@@ -42,9 +47,14 @@ class Dialog(BaseScreen, Generic[Result]):
             yield from self.contents()
             yield KeyBar(self.KEYS)
 
+    def render_line(self, y: int) -> Strip:
+        strip = self._backdrop[y] if y < len(self._backdrop) else Strip([])
+        return strip.adjust_cell_length(self.size.width, Style(bgcolor=palette_of(self.app.current_theme).background))
+
     async def ask(self, then: Callable[[Result], object] | None = None) -> None:
         """Open, ready for the next key. `then` gets the answer, and is not called if the user cancels."""
         self._then = then or self._then
+        self._backdrop = backdrop(self.app.screen, palette_of(self.app.current_theme))
         await self.app.push_screen(self)
         self.set_focus(next(widget for widget in self.query("*") if widget.can_focus), scroll_visible=False)
 

@@ -7,12 +7,13 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
 from gymdeck.tui.keys import bindings
-from gymdeck.tui.theme import DARK, LIGHT, Palette
+from gymdeck.tui.theme import Palette, palette_of
 
 Item = TypeVar("Item")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -28,11 +29,11 @@ class Lines(Widget):
 
     ALLOW_SELECT = False
     _strips: list[Strip] | None = None
-    _drawn_for: object = None
+    _room, _base, _titles = Size(), Style(), ("", "")
 
     @property
     def palette(self) -> Palette:
-        return DARK if self.app.current_theme.dark else LIGHT
+        return palette_of(self.app.current_theme)
 
     def draw(self, width: int, height: int) -> list[Text]:
         raise NotImplementedError
@@ -43,7 +44,7 @@ class Lines(Widget):
 
     def entitle(self, title: str, subtitle: str = "") -> None:
         """Setting a border's title repaints the whole widget, so it happens only on a change."""
-        if (title, subtitle) != getattr(self, "_titles", None):
+        if (title, subtitle) != self._titles:
             self._titles = title, subtitle
             self.border_title, self.border_subtitle = Text(printable(title)), Text(printable(subtitle))
 
@@ -52,17 +53,22 @@ class Lines(Widget):
         return list(whole.wrap(self.app.console, max(width, 2)))
 
     def to_strip(self, text: Text, width: int) -> Strip:
-        base = self.rich_style
+        base = self._base
         segments = [Segment(printable(part.text), base + part.style) for part in text.render(self.app.console)]
         return Strip(segments).adjust_cell_length(width, base)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual works these out afresh each time, which is too slow to do for each line.
+        conditions = self.size, self.rich_style
+        if conditions != (self._room, self._base):
+            (self._room, self._base), self._strips = conditions, None
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width, height = self.size
-        conditions = width, height, self.app.theme, self.has_focus
-        if self._strips is None or conditions != self._drawn_for:
+        width, height = self._room
+        if self._strips is None:
             self._strips = [self.to_strip(line, width) for line in self.draw(width, height)[:height]]
-            self._drawn_for = conditions
-        return self._strips[y] if y < len(self._strips) else Strip.blank(width, self.rich_style)
+        return self._strips[y] if y < len(self._strips) else Strip.blank(width, self._base)
 
 
 class Scrolling(Lines, can_focus=True):

@@ -80,12 +80,12 @@ class LiveView(Lines, can_focus=True):
         self._tell()
 
     def render_line(self, y: int) -> Strip:
-        width, height = self.size
+        width, height = self._room
         if not self._rows:
             return super().render_line(y)
         if y >= height - _CAPTION_HEIGHT:
-            return self.to_strip(self._actions(width) if y == height - 1 else self._scores(), width)
-        spans, base = self._rows[y] if y < len(self._rows) else [], self.rich_style
+            return self.to_strip(self._actions(width) if y == height - 1 else self._scores(width), width)
+        spans, base = self._rows[y] if y < len(self._rows) else [], self._base
         length = sum(len(span[0]) for span in spans)
         margin = max(0, width - length) // 2
         segments = [Segment(" " * margin, base), *(Segment(text, _style(*colours)) for text, *colours in spans)]
@@ -153,14 +153,14 @@ class LiveView(Lines, can_focus=True):
         ]
         self.entitle(f"Live view · {name}", " · ".join(filter(None, notes)))
 
-    def _scores(self) -> Text:
+    def _scores(self, width: int) -> Text:
         frame, muted = self.frame, self.palette.muted
         if not frame.source:
             return Text.assemble((" Waiting for the run's first policy…", muted))
         facts = {"return": number(frame.score), "step": f"{frame.step}", "last": number(frame.last_score)}
         line = Text()
         for word, value in {**facts, "episode": f"{frame.episode}"}.items():
-            if len(line) + len(word) + 8 <= self.size.width:
+            if len(line) + len(word) + 8 <= width:
                 line += Text.assemble((f" {word} ", muted), cell(value, max(6, len(value)), "bold"))
         return line
 

@@ -45,6 +45,12 @@ class LogPane(Scrolling):
         self._end_at((dropped + len(lines) - 1 if self._last is None else self._last) + rows)
         self._changed()
 
+    def on_focus(self) -> None:
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
+
     def draw(self, width: int, height: int) -> list[Text]:
         palette, (dropped, lines) = self.palette, self._content
         end = len(lines) if self._last is None else max(1, self._last - dropped + 1)
