@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -16,6 +17,25 @@ from gymdeck.engine.runs import control
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
+
+PEERS = Path(__file__).with_name(".peers")
+PEER_REQUIREMENTS = (
+    "stable-baselines3==2.9.2",
+    "sbx-rl==0.28.0",
+    "box2d==2.3.10",
+    "pygame-ce",
+    "ale-py",
+    "opencv-python-headless",
+)
+
+
+def peers_python(given: Path | None) -> Path:
+    """The Python that has Stable-Baselines3 and SBX: the given one, or one of their own, made when first needed."""
+    python = given or PEERS / "bin" / "python"
+    if not given and not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_REQUIREMENTS], check=True)
+    return python
 
 
 @contextmanager

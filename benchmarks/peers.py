@@ -13,18 +13,9 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.harness import call, print_row, scratch_home, settings, spread, wait_for
+from benchmarks.harness import PEERS, call, peers_python, print_row, scratch_home, settings, spread, wait_for
 from gymdeck.engine.runs import control
 
-HERE = Path(__file__).parent
-REQUIREMENTS = (
-    "stable-baselines3==2.9.2",
-    "sbx-rl==0.28.0",
-    "box2d==2.3.10",
-    "pygame-ce",
-    "ale-py",
-    "opencv-python-headless",
-)
 COMMON = ("eval.every=0", "run.steps=1e9", "env.count=8", "env.normalize=false")
 
 
@@ -38,10 +29,11 @@ class Case(NamedTuple):
 
 def actor_critic(agent: str, width: int, batch: int) -> Case:
     ours = (f"agent.layers=[{width},{width}]", f"agent.batch_size={batch}", "agent.layer_norm=false")
-    ours += ("env.action_repeat=1", "agent.average=0", "agent.actor_period=1" if agent == "tqc" else "agent.n_step=1")
+    ours += (f"agent.critic_layers=[{width},{width}]", "env.action_repeat=1", "agent.average=0")
     ours += ("replay.warmup=500", "train.collect_steps=8", "train.updates_per_decision=1", "run.precision=auto")
     nets: dict[str, Any] = {"net_arch": [width, width]}
     if agent == "tqc":
+        ours += ("agent.actor_period=1", "agent.quantiles=10", "agent.dropped_quantiles=1")
         nets |= {"n_quantiles": 10, "top_quantiles_to_drop_per_net": 1}
     theirs = {"batch_size": batch, "train_freq": 8, "gradient_steps": 64, "learning_starts": 500, "policy_kwargs": nets}
     return Case("BipedalWalker-v3", agent, ("sbx",), ours, theirs)
@@ -52,6 +44,7 @@ PLAIN_DQN = (
     "agent.dueling=false",
     "agent.n_step=1",
     "agent.layer_norm=false",
+    "agent.average=0",
     "replay.warmup=500",
 )
 CASES = {
@@ -94,6 +87,12 @@ CASES = {
             *PLAIN_DQN,
             "agent.convolutions=[[32,8,4],[64,4,2],[64,3,1]]",
             "agent.layers=[512]",
+            "agent.motion=0",
+            "env.image_shrink=1",
+            "replay.capacity=20000",
+            "run.learner_threads=2",
+            "run.precision=auto",
+            "explore.epsilon_schedule=constant",
             "agent.batch_size=32",
             "train.collect_steps=4",
             "train.updates_per_decision=0.25",
@@ -117,7 +116,7 @@ def ours(case: Case, seconds: float) -> float:
 
 def theirs(python: Path, library: str, case: Case, seconds: float) -> float:
     job = json.dumps([library, case.agent.upper(), case.env, case.theirs, seconds])
-    answer = subprocess.run([python, HERE / "peer_job.py", job], capture_output=True, text=True, check=False)
+    answer = subprocess.run([python, PEERS.with_name("peer_job.py"), job], capture_output=True, text=True, check=False)
     if answer.returncode:
         sys.exit(answer.stderr)
     return float(answer.stdout.split()[-1])
@@ -128,11 +127,9 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=5)
-    parser.add_argument("--python", type=Path, default=HERE / ".peers/bin/python")
+    parser.add_argument("--python", type=Path)
     options = parser.parse_args()
-    if not options.python.exists():
-        subprocess.run([sys.executable, "-m", "venv", HERE / ".peers"], check=True)
-        subprocess.run([options.python, "-m", "pip", "install", "--quiet", *REQUIREMENTS], check=True)
+    python = peers_python(options.python)
     print_row(("Case", "gymdeck", "SBX", "SB3", "Against the faster"), header=True)
     for name in options.cases:
         case = CASES[name]
@@ -140,7 +137,7 @@ def main() -> None:
         for _ in range(options.repeats):
             speeds["gymdeck"].append(ours(case, options.seconds))
             for library in case.peers:
-                speeds[library].append(theirs(options.python, library, case, options.seconds))
+                speeds[library].append(theirs(python, library, case, options.seconds))
         ratio = statistics.median(speeds["gymdeck"]) / max(statistics.median(speeds[peer]) for peer in case.peers)
         print_row((name, *(spread(each) if each else "–" for each in speeds.values()), f"{ratio:.1f}×"))
 

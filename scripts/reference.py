@@ -7,6 +7,7 @@ import typer
 from gymdeck.cli import app
 from gymdeck.engine.config.schema import SECTIONS, SETTINGS, format_value
 from gymdeck.engine.runs.tables import COLUMNS
+from gymdeck.tui.keys import KEYS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- What follows is written by `python -m scripts.reference`. -->\n"
@@ -60,9 +61,17 @@ def metrics() -> str:
     )
 
 
+def tui() -> str:
+    return "".join(
+        f"\n### {group}\n\n"
+        + table(("Key", "Effect"), [(" ".join(f"`{each}`" for each in key.shown), key.help) for key in keys])
+        for group, keys in KEYS.items()
+    )
+
+
 def pages() -> dict[Path, str]:
     """Each page as it should be: its own introduction, then the generated part."""
-    files = {DOCS / f"{part.__name__}.md": part for part in (settings, commands, metrics)}
+    files = {DOCS / f"{part.__name__}.md": part for part in (settings, commands, metrics, tui)}
     return {file: file.read_text().partition(MARK)[0] + MARK + part() for file, part in files.items()}
 
 

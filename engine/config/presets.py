@@ -10,6 +10,7 @@ from gymdeck.engine.files import write_whole
 
 BUILT_IN = Path(__file__).parents[2] / "presets"
 _DEFAULTS = BUILT_IN / "defaults"
+TRAINED_WALKER = BUILT_IN / "trained" / "walker"
 
 
 class Preset(NamedTuple):
@@ -28,7 +29,7 @@ def preset_files(saved: Path | None = None) -> dict[str, Path]:
         file.relative_to(folder).with_suffix("").as_posix(): file
         for folder in filter(None, (saved, BUILT_IN))
         for file in sorted(folder.rglob("*.toml"))
-        if file.parent != _DEFAULTS
+        if file.parent not in (_DEFAULTS, TRAINED_WALKER)
     }
 
 

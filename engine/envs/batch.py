@@ -41,6 +41,8 @@ class Slot:
 
     def __init__(self, env: Env) -> None:
         self.env = env
+        # For steps within a repeat. It need give no observation, unless it ends the episode.
+        self.step_unseen = getattr(env, "step_unseen", env.step)
         self.seed: int | None = None
         self.actions: list[Any] = []
         self.score = 0.0
@@ -166,8 +168,11 @@ class EnvBatch:
             self.senses.advance(index)
         for repeat in range(self._repeat):
             self.env_steps += 1
+            seen = settings.history or repeat == self._repeat - 1 or slot.steps + 1 >= self._limit
             # A copy each time, because some environments scale their action in place.
-            outcome: Any = slot.env.step(action if type(action) is int else action.copy())
+            outcome: Any = (slot.env.step if seen else slot.step_unseen)(
+                action if type(action) is int else action.copy()
+            )
             observation, reward, terminated, truncated, info = outcome
             if type(reward) is not float:
                 reward = read_reward(reward)
@@ -178,7 +183,7 @@ class EnvBatch:
             slot.steps += 1
             cut = cut or CUT in info
             slot.over = bool(terminated or truncated or slot.steps >= self._limit)
-            if settings.history or slot.over or repeat == self._repeat - 1:
+            if seen or slot.over:
                 self.senses.see(index, repeat if settings.history else 0, observation)
             if slot.over:
                 break

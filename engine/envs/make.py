@@ -15,11 +15,12 @@ from gymnasium.envs.registration import find_highest_version, get_env_id, parse_
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.catalog import game_system, install_command, needed_extra
-from gymdeck.engine.envs.wrappers import FreshWorld, OwnRandomness
+from gymdeck.engine.envs.wrappers import OwnRandomness
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.usercode import load_reference
 
 Env = gymnasium.Env[Any, Any]
+_PLAIN_WALKERS = ("BipedalWalker-v3", "BipedalWalkerHardcore-v3")
 
 
 def make_env(config: Config, code: Path | None = None, *, render: bool = False) -> Env:
@@ -43,7 +44,10 @@ def make_env(config: Config, code: Path | None = None, *, render: bool = False) 
         env = _registered(env_id, kwargs, render)
     ancestry = type(env.unwrapped).__mro__
     if any(ancestor.__module__ == "gymnasium.envs.box2d.bipedal_walker" for ancestor in ancestry):
-        env = FreshWorld(env)
+        from gymdeck.engine.envs.walker import FreshWorld, QuickWalker
+
+        # A user's walker may have rules of its own, in a subclass or a wrapper.
+        env = QuickWalker(env) if env_id in _PLAIN_WALKERS and not render else FreshWorld(env)
     if ancestry[0].__module__.startswith("pybullet_envs"):
         # Bullet counts the floor as a part of the body only from the second episode on, so the first differs.
         env.reset(seed=0)

@@ -1,4 +1,4 @@
-"""Wrappers that make an episode depend on its seed and actions alone, so that it can be replayed."""
+"""A wrapper that makes an episode depend on its seed and actions alone, so that it can be replayed."""
 
 import random
 from collections.abc import Callable
@@ -7,16 +7,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 from numpy.random import mtrand
-
-
-class FreshWorld(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """BipedalWalker keeps its Box2D world across resets, and the solver's leftovers change later episodes."""
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        walker: Any = self.unwrapped
-        walker._destroy()
-        walker.world = type(walker.world)()
-        return self.env.reset(seed=seed, options=options)
 
 
 class OwnRandomness(gymnasium.Wrapper[Any, Any, Any, Any]):

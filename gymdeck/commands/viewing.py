@@ -32,11 +32,11 @@ def watch(
     home: HomeOption = None,
 ) -> None:
     """Play a run's policy in the terminal."""
-    from gymdeck.engine.config.presets import BUILT_IN
+    from gymdeck.engine.config.presets import TRAINED_WALKER
     from gymdeck.engine.view.messages import LIVE
     from gymdeck.tui.watch import WatchApp
 
-    run = Home(home).run(name) if name else Run(BUILT_IN / "trained" / "walker")
+    run = Home(home).run(name) if name else Run(TRAINED_WALKER)
     if checkpoint != LIVE or not ((status := run.status()).live or status.state == "queued"):
         from gymdeck.engine.policy.store import load_policy
 

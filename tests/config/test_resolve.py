@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gymdeck.engine.config.presets import list_presets, load_preset
+from gymdeck.engine.config.presets import list_presets, preset_files
 from gymdeck.engine.config.request import Request, build_request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value
-from gymdeck.engine.config.toml_file import dump_config, read_config
+from gymdeck.engine.config.toml_file import dump_config, read_config, read_values
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.home import check_name
 from tests.support import toy
@@ -122,9 +122,8 @@ def test_every_default_can_be_typed():
 def test_presets_set_only_what_their_agent_uses():
     for preset in list_presets():
         assert preset.env and preset.description, preset
-        own = load_preset(preset.name).keys() & SETTINGS.keys()
-        inherited = preset.agent != "random"
-        assert not inherited or all(SETTINGS[key].applies_to(preset.agent) for key in own), preset.name
+        own = read_values(preset_files()[preset.name]).keys() & SETTINGS.keys()
+        assert all(SETTINGS[key].applies_to(preset.agent) for key in own), preset.name
 
 
 @given(st.text("ab./\\[]- \n\0~$", max_size=6))
