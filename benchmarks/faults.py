@@ -27,7 +27,7 @@ def queued(home: Home, *arguments: object) -> Run:
 
 def kills(home: Home, count: int = 50) -> None:
     chance = random.Random(0)
-    arguments = (*ENDLESS, *settings("run.checkpoint_seconds=0.5"))
+    arguments = (*ENDLESS, *settings("run.checkpoint_seconds=0.5", "run.threads=2"))
     rough, during_saves = queued(home, *arguments), 0
     for number in range(count):
         worker = psutil.Process(wait_for(rough, lambda status: status.pid is not None).pid)
@@ -41,7 +41,7 @@ def kills(home: Home, count: int = 50) -> None:
         control.launch(rough)
     steps = control.stop(rough).env_steps + 5000
     call(home, "resume", rough.name, "--steps", steps)
-    calm = home.run(call(home, "train", "walker", *ENDLESS, "--steps", steps)["name"])
+    calm = home.run(call(home, "train", "walker", *ENDLESS, "--steps", steps, *settings("run.threads=2"))["name"])
     expected, actual = outcome(calm), outcome(rough)
     print(f"{count} kills, {during_saves} of them inside a save, over {steps:,} steps. Identical:")
     print({part: actual[part] == expected[part] for part in expected})

@@ -91,6 +91,7 @@ CASES = {
             "env.image_shrink=1",
             "replay.capacity=20000",
             "run.learner_threads=2",
+            "run.mode=graph",
             "run.precision=auto",
             "explore.epsilon_schedule=constant",
             "agent.batch_size=32",

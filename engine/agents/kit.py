@@ -23,7 +23,7 @@ Net = TypeVar("Net", bound=FlatNetwork)
 class Kit:
     def __init__(self, config: Config, layout: Layout) -> None:
         self.config, self.actions, self.inputs = config, layout.actions, Inputs.of(config, layout)
-        self.ops = TensorOps(config.run.precision)
+        self.ops = TensorOps(config.run.precision, for_xla=config.run.mode == "xla")
         self.random = stream(config, "weights")
         # TensorFlow's global seed is not repeatable under XLA, and cannot be saved. This can.
         self.noise = tf.random.Generator.from_seed(int(stream(config, "noise").integers(2**62)), "philox")

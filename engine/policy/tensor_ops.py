@@ -1,14 +1,17 @@
 """The operations of `ops`, in TensorFlow."""
 
+import math
 from collections.abc import Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from gymdeck.engine.policy.ops import Array, Ops
 
 
 class TensorOps(Ops):
-    def __init__(self, precision: str = "float32") -> None:
+    def __init__(self, precision: str = "float32", *, for_xla: bool = False) -> None:
+        self._for_xla = for_xla
         # Only the products are lowered; weights, sums and activations stay float32.
         self._product_type = tf.as_dtype(precision)
 
@@ -55,6 +58,8 @@ class TensorOps(Ops):
         return self.floats(tf.matmul(self._lowered(x), self._lowered(kernel)))
 
     def convolve(self, x: Array, kernel: Array, stride: int) -> Array:
+        if self._for_xla:
+            return self._convolve_by_product(x, kernel, stride)
         return self.floats(tf.nn.conv2d(self._lowered(x), self._lowered(kernel), stride, "VALID"))
 
     def activate(self, x: Array, name: str) -> Array:
@@ -63,5 +68,25 @@ class TensorOps(Ops):
     def rsqrt(self, x: Array) -> Array:
         return tf.math.rsqrt(x)
 
+    def _convolve_by_product(self, x: Array, kernel: Array, stride: int) -> Array:
+        """On a processor, XLA's own convolutions are several times slower than one product with the patches."""
+        height, width = ((x.shape[1 + axis] - kernel.shape[axis]) // stride + 1 for axis in (0, 1))
+        tall, wide = (-(-side // stride) for side in kernel.shape[:2])
+        image = _blocks(x, height + tall - 1, width + wide - 1, stride)
+        shifted = [image[:, down : down + height, across : across + width] for down, across in np.ndindex(tall, wide)]
+        patches = tf.concat(shifted, -1)
+        weights = tf.reshape(_blocks(kernel[None], tall, wide, stride), (patches.shape[-1], -1))
+        outputs = self.matmul(tf.reshape(patches, (-1, patches.shape[-1])), weights)
+        return tf.reshape(outputs, (-1, height, width, kernel.shape[-1]))
+
     def _lowered(self, x: Array) -> Array:
         return tf.cast(x, self._product_type)
+
+
+def _blocks(x: Array, rows: int, columns: int, side: int) -> Array:
+    """[batch, height, width, ...] as [batch, rows, columns, the values of a square], cropped or padded with zeros."""
+    depth = math.prod(x.shape[3:])
+    x = tf.reshape(x, (-1, *x.shape[1:3], depth))[:, : rows * side, : columns * side]
+    x = tf.pad(x, ((0, 0), (0, rows * side - x.shape[1]), (0, columns * side - x.shape[2]), (0, 0)))
+    x = tf.transpose(tf.reshape(x, (-1, rows, side, columns, side * depth)), (0, 1, 3, 2, 4))
+    return tf.reshape(x, (-1, rows, columns, side * side * depth))

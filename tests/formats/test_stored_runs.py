@@ -23,7 +23,7 @@ RUNS = [(archive, each.name) for archive in ARCHIVES for each in zipfile.Path(ar
 def test_a_stored_run_opens_and_trains_on(deck, archive, name):
     shutil.unpack_archive(archive, deck.home.path)
     run = deck.home.run(name)
-    status, episodes = run.status(), read_rows(run, "episodes")
+    status, episodes = run.status(), list(read_rows(run, "episodes"))
     assert (status.state, status.agent) == ("finished", name)
     assert gymdeck.load_policy(run.path).env_steps >= 200
     stored = load_tree(find_checkpoint(run, "last").path)
@@ -36,4 +36,4 @@ def test_a_stored_run_opens_and_trains_on(deck, archive, name):
     list(trainer.work())
     trainer.judge.rest()
     assert trainer.rounds.envs.env_steps >= 400
-    assert read_rows(run, "episodes")[: len(episodes)] == episodes
+    assert list(read_rows(run, "episodes"))[: len(episodes)] == episodes

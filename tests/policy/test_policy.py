@@ -19,14 +19,15 @@ from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.tensor_ops import TensorOps
 
 
+@pytest.mark.parametrize("ops", [TensorOps(), TensorOps(for_xla=True)], ids=["graph", "xla"])
 @pytest.mark.parametrize("activation", ["relu", "elu", "tanh"])
-def test_numpy_and_tensorflow_compute_the_same_network(activation):
+def test_numpy_and_tensorflow_compute_the_same_network(activation, ops):
     seeing = Convolutions(2, (17, 19, 3), 5, ((4, 5, 3), (6, 9, 1)), activation)
     network = Network((seeing, Dense(seeing.units, 8, activation, layer_norm=True), Dense(8, 4), Dueling()))
     random = np.random.default_rng(0)
     weights, inputs = network.initial(random), random.uniform(0, 255, (3, 2 * (17 * 19 * 3 + 5))).astype(np.float32)
     ours = network(NUMPY, inputs, network.unpack(NUMPY, weights))
-    theirs = network(TensorOps(), tf.constant(inputs), network.unpack(TensorOps(), weights))
+    theirs = network(ops, tf.constant(inputs), network.unpack(ops, weights))
     assert ours == pytest.approx(theirs.numpy(), abs=1e-4)
 
 
