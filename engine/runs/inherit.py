@@ -17,6 +17,7 @@ _SHAPING = (
     "convolutions",
     "agent.name",
     "agent.activation",
+    "agent.motion",
     "agent.layer_norm",
     "agent.critics",
     "agent.quantiles",
