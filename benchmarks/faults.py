@@ -61,8 +61,8 @@ def _catch_saving(run: Run, worker: psutil.Process, pattern: str) -> bool:
     return False
 
 
-def long(home: Home, steps: int = 1_000_000) -> None:
-    # Replay is full after a sixth of the run.
+def long(home: Home, steps: int = 1_400_000) -> None:
+    # Replay is full after a ninth of the run.
     run = queued(home, *ENDLESS, *settings("replay.capacity=50000"))
     print_row(("Steps", "Worker MB", "With evaluation MB", "Checkpoints' share of time"), header=True)
     for mark in range(steps // 10, steps + 1, steps // 10):
