@@ -1,6 +1,6 @@
 """The app's start, key latency, idle cost and memory, and the live view's price, in a real pseudo-terminal.
 
-python benchmarks/tui.py    (under three minutes; leave the machine alone meanwhile)
+python -m benchmarks.tui    (under three minutes; leave the machine alone meanwhile)
 """
 
 import fcntl

@@ -4,9 +4,12 @@ Needs tmux. It presses `w` in the app, which is `gymdeck train walker`.
 """
 
 import shutil
+import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from benchmarks.harness import call, wait_for
 from gymdeck.engine.config.presets import TRAINED_WALKER
@@ -31,8 +34,11 @@ def main(folder: Path) -> None:
     paint(terminal.capture()).save(MEDIA / "app.png", optimize=True)
     terminal.press("q")
     assert wait_for(run, lambda status: status.state == "finished").solved
-    call(home, "video", run.name, "--episodes", 1, "-o", folder / "walker.gif")
-    shutil.copy(folder / "walker.gif", MEDIA)
+    call(home, "video", run.name, "-o", folder / "walker.mp4")
+    shrink = ("-t", "8", "-vf", "fps=25,scale=360:-1,split[a][b];[a]palettegen=32[p];[b][p]paletteuse=dither=none")
+    subprocess.run(
+        [get_ffmpeg_exe(), "-v", "error", "-y", "-i", folder / "walker.mp4", *shrink, MEDIA / "walker.gif"], check=True
+    )
     TRAINED_WALKER.mkdir(parents=True, exist_ok=True)
     for file in (run.config_file, run.best_file):
         shutil.copyfile(file, TRAINED_WALKER / file.name)
