@@ -48,7 +48,7 @@ class TensorLearner:
     """Every variable made while the agent is built or first traced is part of its state, so none can be missed."""
 
     def __init__(self, config: Config, layout: Layout, assemble: Callable[[Kit], Assembly]) -> None:
-        _configure_tensorflow(config)
+        _configure_tensorflow(config, layout)
         self._config = config
         self._variables: list[tf.Variable] = []
         with tf.variable_creator_scope(self._register):
@@ -166,11 +166,13 @@ class TensorLearner:
         return self._variables[-1]
 
 
-def _configure_tensorflow(config: Config) -> None:
+def _configure_tensorflow(config: Config, layout: Layout) -> None:
+    # Dense products are too short to split among threads, so two run side by side instead, such as two critics'.
+    side_by_side = 1 if layout.observations.image else min(2, config.run.learner_threads) or 1
     # Too late in a process that has used TensorFlow already, which a worker never has.
     with suppress(RuntimeError):
-        tf.config.threading.set_intra_op_parallelism_threads(config.run.learner_threads)
-        tf.config.threading.set_inter_op_parallelism_threads(1)
+        tf.config.threading.set_intra_op_parallelism_threads(config.run.learner_threads // side_by_side)
+        tf.config.threading.set_inter_op_parallelism_threads(side_by_side)
         for gpu in tf.config.list_physical_devices("GPU"):
             tf.config.experimental.set_memory_growth(gpu, True)
             tf.config.experimental.enable_op_determinism()

@@ -61,7 +61,7 @@ class TableLearner:
         return {"table": self._table.copy()}
 
     def restore(self, state: Tree, *, weights_only: bool = False) -> None:
-        if np.shape(state.get("table")) != self._table.shape:
+        if np.shape(state.get("table", ())) != self._table.shape:
             raise RunError("The saved weights do not fit this table. Its buckets have changed.")
         self._table[:] = state["table"]
 

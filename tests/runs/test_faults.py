@@ -209,3 +209,10 @@ def test_a_worker_whose_folder_is_replaced_leaves_the_new_one_alone(deck, tmp_pa
     worker.resume()
     eventually(lambda: not Run(tmp_path / "elsewhere").has_worker())
     assert (new.status().env, new.status().state) == ("Taxi-v4", "queued")
+
+
+def test_a_wide_network_on_two_threads_learns_as_on_one(deck):
+    wide = ("train", "pendulum", "--steps", 800, "--set", "agent.layers=[200,200]", "--set", "eval.every=0")
+    for threads in (1, 2):
+        deck.call(*wide, "--name", f"on{threads}", "--set", f"run.learner_threads={threads}")
+    assert outcome(deck.home.run("on2")) == outcome(deck.home.run("on1"))
