@@ -1,6 +1,7 @@
 """Starting gymdeck's helper processes, and fitting them to the machine."""
 
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -53,6 +54,8 @@ def take_stdout() -> Iterator[BinaryIO]:
 def _required() -> dict[str, str]:
     return {
         "TF_USE_LEGACY_KERAS": "1",
+        # By itself, TensorFlow takes oneDNN's kernels only where there is AVX-512. They are faster with AVX2 too.
+        **({"TF_ENABLE_ONEDNN_OPTS": "1"} if platform.machine() == "x86_64" else {}),
         # NumPy's products here are small; more threads would slow them and change their rounding.
         "OPENBLAS_NUM_THREADS": "1",
         "VECLIB_MAXIMUM_THREADS": "1",

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import tensorflow as tf
+from tf_agents.agents import tf_agent
 from tf_agents.agents.sac import sac_agent
 from tf_agents.trajectories import TimeStep
 
@@ -49,8 +50,27 @@ class RepeatableSacAgent(sac_agent.SacAgent):
         losses = self.train(transition(batch)).extra
         return {"loss": losses.critic_loss, "actor_loss": losses.actor_loss, "temperature": tf.exp(self._log_alpha)}
 
+    def _train(self, experience: Any, weights: Any = None) -> tf_agent.LossInfo:
+        """TF-Agents' losses, but all at the same weights, so that their gradients can be worked out side by side."""
+        now, step, later = self._as_transition(experience)
+        with tf.GradientTape(persistent=True) as tape:
+            self._drawn = self.actor.sample(later.observation, self._noise)
+            critic_loss = self.critic_loss(now, step.action, later, self._td_errors_loss_fn, self._gamma)
+            self._drawn = self.actor.sample(now.observation, self._noise)
+            losses = sac_agent.SacLossInfo(
+                self._critic_loss_weight * critic_loss, self.actor_loss(now), self.alpha_loss(now)
+            )
+        trained = ([self._critic_network_1.flat, self._critic_network_2.flat], [self.actor.flat], [self._log_alpha])
+        optimizers = (self._critic_optimizer, self._actor_optimizer, self._alpha_optimizer)
+        for optimizer, loss, variables in zip(optimizers, losses, trained, strict=True):
+            optimizer.minimize(loss, variables, tape)
+        self.train_step_counter.assign_add(1)
+        self._update_target()
+        return tf_agent.LossInfo(sum(losses), losses)
+
     def _actions_and_log_probs(self, time_steps: TimeStep, training: bool = False) -> Any:
-        return self.actor.sample(time_steps.observation, self._noise)
+        """One draw serves both the actor's loss and the temperature's."""
+        return self._drawn
 
 
 def assemble(kit: Kit) -> Assembly:

@@ -30,24 +30,30 @@ def truncated_targets(
     return reward[:, None] + discount[:, None] * (ascending + entropy_bonus[:, None])
 
 
-def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor, *, unroll: bool = False) -> tf.Tensor:
-    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept].
+def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
+    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept]."""
+    fixed = tf.stop_gradient(quantiles)
+    loss, slope = _over_pairs(fixed, tf.stop_gradient(targets))
+    # The second term is zero, and carries the gradient, which is known without going back through the pairs.
+    return (loss + tf.reduce_mean(slope * (fixed - quantiles))) / targets.shape[-1]
 
-    `unroll` takes the targets one by one, which XLA fuses into a single pass that stores no pairs.
-    """
+
+@tf.function(jit_compile=True, autograph=False)
+def _over_pairs(quantiles: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Summed over the targets: the mean loss, and how steeply it falls with each quantile."""
     count, kept = quantiles.shape[-1], targets.shape[-1]
     levels = (tf.range(count, dtype=tf.float32)[:, None] + 0.5) / count
     # Batch last and targets first: the compiler then works on long vectors, which is several times faster.
     predicted = tf.transpose(quantiles, (1, 2, 0))
     loss = slope = 0.0
-    for part in tf.split(tf.transpose(targets)[:, None, None, :], kept if unroll else 1):
-        errors = tf.stop_gradient(part - predicted)
+    # Targets that come one by one are fused into a single pass, which stores no pairs.
+    for part in tf.split(tf.transpose(targets)[:, None, None, :], kept if kept <= _MOST_UNROLLED else 1):
+        errors = part - predicted
         clipped = tf.clip_by_value(errors, -1, 1)
         slopes = tf.where(errors < 0, 1 - levels, levels) * clipped
         loss += tf.reduce_sum(slopes * (errors - 0.5 * clipped), 0)
         slope += tf.reduce_sum(slopes, 0)
-    # The second term is zero, and carries the gradient, which is known without going back through the pairs.
-    return tf.reduce_mean(loss + slope * (tf.stop_gradient(predicted) - predicted)) / kept
+    return tf.reduce_mean(loss), tf.transpose(slope, (2, 0, 1))
 
 
 class TqcAgent(tf_agent.TFAgent):
@@ -95,13 +101,13 @@ class TqcAgent(tf_agent.TFAgent):
         )
         with tf.GradientTape() as tape:
             quantiles = tf.stack([critic.forward(now.observation, step.action) for critic in self._critics], 1)
-            unroll = self._kit.config.run.mode == "xla" and targets.shape[-1] <= _MOST_UNROLLED
-            loss = quantile_loss(quantiles, targets, unroll=unroll)
-        self._critic_optimizer.minimize(loss, _flats(self._critics), tape)
+            loss = quantile_loss(quantiles, targets)
         self._kit.note_td_errors(tf.reduce_mean(targets, 1) - tf.reduce_mean(quantiles, (1, 2)))
 
         self.train_step_counter.assign_add(1)
+        # Before the critics move, so that the two gradients can be worked out side by side.
         self._every(settings.actor_period, lambda: self._train_actor(now.observation))
+        self._critic_optimizer.minimize(loss, _flats(self._critics), tape)
         self._every(settings.target_period, lambda: self._move_targets(settings.tau))
         return tf_agent.LossInfo(
             loss, {"loss": loss, "actor_loss": self._actor_loss.read_value(), "temperature": temperature}

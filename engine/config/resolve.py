@@ -22,7 +22,7 @@ from gymdeck.engine.processes import cores
 
 _DEFAULT_REPLAY_BYTES = 2e9
 _LARGEST_DEFAULT_TABLE = 10_000
-_WIDEST_SMALL_LAYER = 192
+_MIDDLE_WIDTH, _LARGE_WIDTH = 128, 193
 
 
 def resolve(request: Request, saved: Path | None = None) -> Config:
@@ -121,8 +121,7 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
     threads = run.threads or min(2, cores())
     settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
     if SETTINGS["run.mode"].applies_to(config.agent.name):
-        widest = max((*config.agent.layers, *config.agent.critic_layers), default=0)
-        large = bool(layout.observations.image) or widest > _WIDEST_SMALL_LAYER
+        large = _fills_the_cores(config, layout, threads)
         settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
         if run.mode == "auto":
             # A user's agent may draw random numbers that XLA would not repeat.
@@ -130,6 +129,16 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
         if run.precision == "auto":
             settled["run.precision"] = "bfloat16" if _has_bfloat16() else "float32"
     return settled
+
+
+def _fills_the_cores(config: Config, layout: Layout, threads: int) -> bool:
+    """Whether updates gain more from several threads, without XLA, than collecting loses to them."""
+    agent = config.agent
+    widest = max((*agent.layers, *agent.critic_layers), default=0)
+    mostly_learning = agent.name in ("sac", "tqc") and config.train.updates_per_decision >= config.env.action_repeat
+    return bool(layout.observations.image) or widest >= (
+        _MIDDLE_WIDTH if mostly_learning and threads > 1 else _LARGE_WIDTH
+    )
 
 
 def _has_bfloat16() -> bool:

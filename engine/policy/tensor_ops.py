@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 import tensorflow as tf
@@ -31,7 +32,7 @@ class TensorOps(Ops):
         return tf.concat(list(parts), -1)
 
     def split(self, x: Array, sizes: Sequence[int]) -> list[Array]:
-        return list(tf.split(x, list(sizes), -1))
+        return _pieces(x, sizes) if x.shape.rank == 1 else list(tf.split(x, list(sizes), -1))
 
     def sum(self, x: Array) -> Array:
         return tf.reduce_sum(x, -1)
@@ -81,6 +82,17 @@ class TensorOps(Ops):
 
     def _lowered(self, x: Array) -> Array:
         return tf.cast(x, self._product_type)
+
+
+def _pieces(flat: Array, sizes: Sequence[int]) -> list[Array]:
+    """Slices share a vector's memory, where tf.split copies it. Their own gradients would each be as long as it."""
+
+    @tf.custom_gradient
+    def cut(whole: Array) -> Array:
+        pieces = [tf.slice(whole, [end - size], [size]) for size, end in zip(sizes, accumulate(sizes), strict=True)]
+        return pieces, lambda *gradients: tf.concat(gradients, 0)
+
+    return list(cut(tf.convert_to_tensor(flat)))
 
 
 def _blocks(x: Array, rows: int, columns: int, side: int) -> Array:

@@ -22,12 +22,12 @@ def test_targets_drop_the_top_atoms_and_stop_at_a_terminal_state():
     assert np.sort(targets).tolist() == [[11, 11.5, 12], [-5, -5, -5]]
 
 
-@pytest.mark.parametrize("unroll", [False, True])
-def test_quantile_loss_and_its_gradient(unroll):
+@pytest.mark.parametrize("copies", [1, 20])
+def test_quantile_loss_and_its_gradient(copies):
     # Levels 1/4 and 3/4. The errors are 0.5 and 3 for the first quantile, -1.5 and 1 for the second.
     quantiles = tf.Variable([[[0.0, 2.0]]])
     with tf.GradientTape() as tape:
-        loss = quantile_loss(quantiles, tf.constant([[0.5, 3.0]]), unroll=unroll)
+        loss = quantile_loss(quantiles, tf.constant([[0.5, 3.0] * copies]))
     assert float(loss) == pytest.approx((0.25 * 0.125 + 0.25 * 2.5 + 0.25 * 1.0 + 0.75 * 0.5) / 4)
     expected = [-(0.25 * 0.5 + 0.25 * 1) / 4, -(0.25 * -1 + 0.75 * 1) / 4]
     assert tape.gradient(loss, quantiles).numpy().ravel() == pytest.approx(expected)
