@@ -110,14 +110,15 @@ class Kit:
         """agent.loss, element by element."""
         errors = targets - values
         self.note_td_errors(errors)
-        return huber(errors) if self.config.agent.loss == "huber" else tf.square(errors)
+        agent = self.config.agent
+        return huber(errors, agent.huber_limit) if agent.loss == "huber" else tf.square(errors)
 
     def note_td_errors(self, errors: tf.Tensor) -> None:
         if self.td_errors is not None:
             self.td_errors.assign(tf.reshape(errors, [-1])[: self.td_errors.shape[0]])
 
 
-def huber(errors: tf.Tensor) -> tf.Tensor:
-    clipped = tf.stop_gradient(tf.clip_by_value(errors, -1, 1))
+def huber(errors: tf.Tensor, limit: float = 1.0) -> tf.Tensor:
+    clipped = tf.stop_gradient(tf.clip_by_value(errors, -limit, limit))
     # Written so that the gradient is just `clipped`.
     return clipped * errors - 0.5 * clipped**2

@@ -30,16 +30,19 @@ def truncated_targets(
     return reward[:, None] + discount[:, None] * (ascending + entropy_bonus[:, None])
 
 
-def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept]."""
+def quantile_loss(quantiles: tf.Tensor, targets: tf.Tensor, limit: float = 1.0) -> tf.Tensor:
+    """The mean quantile Huber loss of [batch, critics, quantiles] against [batch, kept].
+
+    Its errors turn linear at `limit`. Where that is beyond most of them, it fits expectiles, which feel the tails.
+    """
     fixed = tf.stop_gradient(quantiles)
-    loss, slope = _over_pairs(fixed, tf.stop_gradient(targets))
+    loss, slope = _over_pairs(fixed, tf.stop_gradient(targets), limit)
     # The second term is zero, and carries the gradient, which is known without going back through the pairs.
-    return (loss + tf.reduce_mean(slope * (fixed - quantiles))) / targets.shape[-1]
+    return (loss + tf.reduce_mean(slope * (fixed - quantiles))) / (targets.shape[-1] * limit)
 
 
 @tf.function(jit_compile=True, autograph=False)
-def _over_pairs(quantiles: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _over_pairs(quantiles: tf.Tensor, targets: tf.Tensor, limit: float) -> tuple[tf.Tensor, tf.Tensor]:
     """Summed over the targets: the mean loss, and how steeply it falls with each quantile."""
     count, kept = quantiles.shape[-1], targets.shape[-1]
     levels = (tf.range(count, dtype=tf.float32)[:, None] + 0.5) / count
@@ -49,7 +52,7 @@ def _over_pairs(quantiles: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, tf
     # Targets that come one by one are fused into a single pass, which stores no pairs.
     for part in tf.split(tf.transpose(targets)[:, None, None, :], kept if kept <= _MOST_UNROLLED else 1):
         errors = part - predicted
-        clipped = tf.clip_by_value(errors, -1, 1)
+        clipped = tf.clip_by_value(errors, -limit, limit)
         slopes = tf.where(errors < 0, 1 - levels, levels) * clipped
         loss += tf.reduce_sum(slopes * (errors - 0.5 * clipped), 0)
         slope += tf.reduce_sum(slopes, 0)
@@ -101,7 +104,7 @@ class TqcAgent(tf_agent.TFAgent):
         )
         with tf.GradientTape() as tape:
             quantiles = tf.stack([critic.forward(now.observation, step.action) for critic in self._critics], 1)
-            loss = quantile_loss(quantiles, targets)
+            loss = quantile_loss(quantiles, targets, settings.huber_limit)
         self._kit.note_td_errors(tf.reduce_mean(targets, 1) - tf.reduce_mean(quantiles, (1, 2)))
 
         self.train_step_counter.assign_add(1)

@@ -74,6 +74,15 @@ class AgentSettings(Section, frozen=True):
     loss: Annotated[
         Literal["squared", "huber"], doc("Loss on the TD error.", agents=("sac", "td3", "ddpg", "naf", "dqn"))
     ] = "squared"
+    huber_limit: Annotated[
+        float,
+        doc(
+            "Where the Huber loss turns linear. A higher one gives rare, large errors their due.",
+            agents=("tqc", "sac", "td3", "ddpg", "naf", "dqn"),
+            gt=0,
+            le=1e6,
+        ),
+    ] = 1.0
     gradient_clip: Annotated[float, doc("Largest gradient norm; 0 for no limit.", agents=NEURAL, ge=0)] = 0.0
     tau: Annotated[float, doc("How far target networks move each time.", agents=OFF_POLICY, gt=0, le=1)] = 0.005
     target_period: Annotated[

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from gymdeck.engine.config.agents import OFF_POLICY
 from gymdeck.engine.config.sections.agent import Convolutions
-from gymdeck.engine.config.sections.base import Section, Widths, doc
+from gymdeck.engine.config.sections.base import MAX_STEPS, Section, Widths, doc
 
 
 class NafSettings(Section, frozen=True):
@@ -26,6 +26,9 @@ class NafSettings(Section, frozen=True):
     action_cost: Annotated[
         float, doc("In training, take this times the action's squared length from each scaled reward.", ge=0)
     ] = 0.0
+    action_cost_horizon: Annotated[
+        int, doc("Updates over which that cost rises from nothing.", ge=1, le=MAX_STEPS)
+    ] = 1
     convolutions: Annotated[
         Convolutions,
         doc(
