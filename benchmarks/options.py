@@ -28,7 +28,10 @@ from tests.support import train_here
 # Learning starts after one episode's worth of steps, so that the warm-up hides no difference.
 PENDULUM = {"replay.warmup": 200, "env.count": 1, "train.collect_steps": 25, "eval.every": 200, "run.steps": 12_000}
 IMAGINING = {"imagination.updates": 4}
-CAUTIOUS = {"run.steps": 60_000, "env.fall_reward": -20, "safety.learn_risk": True}
+# The safe policy is scored as it will act, at the repeat of training.
+CAUTIOUS = {"run.steps": 90_000, "env.fall_reward": -20, "safety.learn_risk": True, "eval.action_repeat": 3}
+# The schedules start over in a new run, so they are set to where they had come.
+IMPROVING = {"run.start_from": "cautious", "run.steps": 45_000, "env.fall_reward": -40, "agent.learning_rate": 5e-4}
 
 
 def train(home: Home, preset: str, seed: int, values: dict[str, Any], name: str | None = None) -> tuple[Run, Trainer]:
@@ -65,7 +68,7 @@ def walker(home: Home, seeds: list[int], agent: str) -> None:
 
 def safety(home: Home, seeds: list[int], agent: str) -> None:
     print("The cautious walker scores {:.0f}, with {} falls in 20 episodes.".format(*score(_cautious(home))))
-    improving = {"run.start_from": "cautious", "run.steps": 60_000, "eval.every": 0}
+    improving = {**IMPROVING, "eval.every": 0}
     print_row(("Exploration", "Falls in training by seed", "Final score by seed"), header=True)
     for label, values in {"plain": {}, "safe": {"safety.policy": "cautious"}}.items():
         trainers = [train(home, "walker", seed, improving | values)[1] for seed in seeds]

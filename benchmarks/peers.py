@@ -2,10 +2,13 @@
 
 The peers get a virtual environment of their own in benchmarks/.peers, unless --python names one.
 Start-up and compiling are left out for all. Nobody evaluates.
+The ceiling is the rate at which the processor could do the updates' float32 products, if it did nothing else.
 """
 
+# ruff: noqa: E402
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -13,6 +16,13 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gymdeck.engine.processes import prepare_environment
+
+# As a worker's, so that NumPy multiplies on one thread.
+inherited = dict(os.environ)
+prepare_environment()
+
+from benchmarks.arithmetic import actor_critic_update, convolutions, dense, fitting, peak, q_update
 from benchmarks.harness import PEERS, call, peers_python, print_row, scratch_home, settings, spread, wait_for
 from gymdeck.engine.runs import control
 
@@ -25,6 +35,8 @@ class Case(NamedTuple):
     peers: tuple[str, ...]
     ours: tuple[str, ...]
     theirs: dict[str, Any]
+    # Floating-point operations of the updates, for each step.
+    work: float
 
 
 def actor_critic(agent: str, width: int, batch: int) -> Case:
@@ -36,7 +48,8 @@ def actor_critic(agent: str, width: int, batch: int) -> Case:
         ours += ("agent.actor_period=1", "agent.quantiles=10", "agent.dropped_quantiles=1")
         nets |= {"n_quantiles": 10, "top_quantiles_to_drop_per_net": 1}
     theirs = {"batch_size": batch, "train_freq": 8, "gradient_steps": 64, "learning_starts": 500, "policy_kwargs": nets}
-    return Case("BipedalWalker-v3", agent, ("sbx",), ours, theirs)
+    work = actor_critic_update(dense(24, width, width, 8), dense(28, width, width, nets.get("n_quantiles", 1)))
+    return Case("BipedalWalker-v3", agent, ("sbx",), ours, theirs, batch * work)
 
 
 PLAIN_DQN = (
@@ -71,6 +84,7 @@ CASES = {
             "learning_starts": 500,
             "policy_kwargs": {"net_arch": [64, 64]},
         },
+        0.5 * 64 * q_update(dense(4, 64, 64, 2)),
     ),
     "ppo-cartpole": Case(
         "CartPole-v1",
@@ -78,6 +92,7 @@ CASES = {
         ("sbx", "stable_baselines3"),
         ("agent.layers=[64,64]", "agent.batch_size=128", "train.collect_steps=128", "ppo.epochs=10"),
         {"n_steps": 128, "batch_size": 128, "n_epochs": 10, "policy_kwargs": {"net_arch": [64, 64]}},
+        10 * (fitting(dense(4, 64, 64, 2)) + fitting(dense(4, 64, 64, 1))),
     ),
     "dqn-pong": Case(
         "PongNoFrameskip-v4",
@@ -91,7 +106,6 @@ CASES = {
             "env.image_shrink=1",
             "replay.capacity=20000",
             "run.learner_threads=2",
-            "run.mode=graph",
             "run.precision=auto",
             "explore.epsilon_schedule=constant",
             "agent.batch_size=32",
@@ -100,6 +114,7 @@ CASES = {
             "explore.epsilon=0.05",
         ),
         {"batch_size": 32, "train_freq": 4, "gradient_steps": 8, "learning_starts": 500, "buffer_size": 20_000},
+        0.25 * 32 * q_update(convolutions(84, 4, ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512, 6)),
     ),
 }
 
@@ -117,7 +132,9 @@ def ours(case: Case, seconds: float) -> float:
 
 def theirs(python: Path, library: str, case: Case, seconds: float) -> float:
     job = json.dumps([library, case.agent.upper(), case.env, case.theirs, seconds])
-    answer = subprocess.run([python, PEERS.with_name("peer_job.py"), job], capture_output=True, text=True, check=False)
+    answer = subprocess.run(
+        [python, PEERS.with_name("peer_job.py"), job], capture_output=True, text=True, check=False, env=inherited
+    )
     if answer.returncode:
         sys.exit(answer.stderr)
     return float(answer.stdout.split()[-1])
@@ -131,7 +148,9 @@ def main() -> None:
     parser.add_argument("--python", type=Path)
     options = parser.parse_args()
     python = peers_python(options.python)
-    print_row(("Case", "gymdeck", "SBX", "SB3", "Against the faster"), header=True)
+    operations = peak()
+    print(f"The processor's peak is {operations / 1e9:.0f} GFLOP/s.")
+    print_row(("Case", "gymdeck", "SBX", "SB3", "Against the faster", "Of the ceiling"), header=True)
     for name in options.cases:
         case = CASES[name]
         speeds: dict[str, list[float]] = {library: [] for library in ("gymdeck", "sbx", "stable_baselines3")}
@@ -139,8 +158,10 @@ def main() -> None:
             speeds["gymdeck"].append(ours(case, options.seconds))
             for library in case.peers:
                 speeds[library].append(theirs(python, library, case, options.seconds))
-        ratio = statistics.median(speeds["gymdeck"]) / max(statistics.median(speeds[peer]) for peer in case.peers)
-        print_row((name, *(spread(each) if each else "–" for each in speeds.values()), f"{ratio:.1f}×"))
+        speed = statistics.median(speeds["gymdeck"])
+        ratio = speed / max(statistics.median(speeds[peer]) for peer in case.peers)
+        cells = [spread(each) if each else "–" for each in speeds.values()]
+        print_row((name, *cells, f"{ratio:.1f}×", f"{speed * case.work / operations:.0%}"))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
-"""Seconds to a solved walker for the whole command, beside SBX's TQC under the same check.
+"""Seconds to a solved task for the whole command, beside SBX under the same check.
 
 python -m benchmarks.solve gymdeck recipe zoo --seeds 100 101 102
+python -m benchmarks.solve gymdeck zoo --env Acrobot-v1
 
-recipe is SBX with as much of the `walker` preset as it takes; zoo is SBX with RL Zoo's settings, without gSDE.
+gymdeck is given --env alone. zoo is SBX with RL Zoo's settings, without gSDE.
+recipe is SBX with as much of the `walker` preset as it takes.
 """
 
 import argparse
@@ -20,13 +22,36 @@ from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.training.judge import may_yet_pass
 
+WALKER = "BipedalWalker-v3"
+
+
+def zoo(agent: str, rate: float, options: dict[str, Any], **others: Any) -> dict[str, Any]:
+    plain = {"envs": 1, "repeat": 1, "eval_repeat": 1, "every": 10_000, "normalize": False, "noise": 0}
+    return {
+        **plain,
+        "agent": agent,
+        "fall_reward": (-100, -100, 1),
+        "rate": (rate, rate, 1),
+        "options": options,
+        **others,
+    }
+
+
 ZOO = {
-    **{"envs": 1, "repeat": 1, "eval_repeat": 1, "every": 10_000, "normalize": False, "noise": 0},
-    **{"fall_reward": (-100, -100, 1), "rate": (7.3e-4, 7.3e-4, 1)},
-    "options": {
-        **{"buffer_size": 300_000, "batch_size": 256, "gamma": 0.98, "tau": 0.02, "learning_starts": 10_000},
-        **{"train_freq": 64, "gradient_steps": 64, "policy_kwargs": {"net_arch": [400, 300]}},
-    },
+    WALKER: zoo(
+        "TQC",
+        7.3e-4,
+        {
+            **{"buffer_size": 300_000, "batch_size": 256, "gamma": 0.98, "tau": 0.02, "learning_starts": 10_000},
+            **{"train_freq": 64, "gradient_steps": 64, "policy_kwargs": {"net_arch": [400, 300]}},
+        },
+    ),
+    "Acrobot-v1": zoo("PPO", 3e-4, {"n_steps": 256, "gae_lambda": 0.94, "n_epochs": 4}, envs=16, normalize=True),
+    # The Zoo's PPO and SAC rely on gSDE here.
+    "MountainCarContinuous-v0": zoo("DDPG", 1e-3, {}, noise=0.5, every=2000),
+    "LunarLanderContinuous-v3": zoo(
+        "PPO", 3e-4, {"n_steps": 1024, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01}, envs=16
+    ),
 }
 
 
@@ -35,6 +60,7 @@ def recipe(config: Config) -> dict[str, Any]:
     env, agent = config.env, config.agent
     nets = {"net_arch": {"pi": agent.layers, "qf": agent.critic_layers}, "layer_norm": agent.layer_norm}
     return {
+        "agent": "TQC",
         **{"envs": env.count, "repeat": env.action_repeat, "eval_repeat": config.eval.action_repeat},
         **{"every": config.eval.every // env.action_repeat, "normalize": True},
         "noise": config.explore.uniform / 3**0.5,
@@ -46,21 +72,21 @@ def recipe(config: Config) -> dict[str, Any]:
             **{"train_freq": config.train.collect_steps, "gradient_steps": config.updates_per_round},
             **{"policy_delay": agent.actor_period, "ent_coef": f"auto_{agent.temperature}"},
             "top_quantiles_to_drop_per_net": agent.dropped_quantiles,
-            "policy_kwargs": {**nets, "n_quantiles": agent.quantiles},
+            "policy_kwargs": {**nets, "n_quantiles": agent.quantiles, "n_critics": agent.critics},
         },
     }
 
 
-def ours(seed: int, limit: float) -> float:
+def ours(env: str, seed: int, limit: float) -> float:
     with scratch_home() as home:
         began = time.perf_counter()
-        solved = call(home, "train", "walker", "--seed", seed, "--minutes", limit / 60)["solved"]
+        solved = call(home, "train", "--env", env, "--seed", seed, "--minutes", limit / 60)["solved"]
         return time.perf_counter() - began if solved else math.inf
 
 
 def theirs(python: Path, job: dict[str, Any], config: Config, limit: float) -> float:
     began, settings, seeds = time.perf_counter(), config.eval, iter(range(10**9, 2 * 10**9))
-    command = [python, PEERS.with_name("peer_walker.py"), json.dumps(job)]
+    command = [python, PEERS.with_name("peer_solver.py"), json.dumps(job)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
 
         def play(count: int) -> list[float]:
@@ -84,12 +110,15 @@ def theirs(python: Path, job: dict[str, Any], config: Config, limit: float) -> f
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("trainers", nargs="+", choices=("gymdeck", "recipe", "zoo"))
+    parser.add_argument("--env", choices=ZOO, default=WALKER)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(100, 110))
     parser.add_argument("--limit", type=float, default=3600, help="Seconds after which a run counts as unsolved.")
     parser.add_argument("--python", type=Path)
     options = parser.parse_args()
-    python, config = peers_python(options.python), resolve(Request("walker", {}))
-    jobs = {"recipe": recipe(config), "zoo": ZOO}
+    python, config = peers_python(options.python), resolve(Request(None, {"env.id": options.env}))
+    if "recipe" in options.trainers and options.env != WALKER:
+        parser.error(f"recipe is for {WALKER}.")
+    jobs = {"recipe": recipe(config), "zoo": ZOO[options.env]}
 
     def shown(seconds: float) -> str:
         return f"{seconds:.0f}" if seconds < math.inf else f"over {options.limit:.0f}"
@@ -97,9 +126,9 @@ def main() -> None:
     print_row(("Trainer", "Seconds by seed", "Median"), header=True)
     for name in options.trainers:
         seconds = [
-            theirs(python, {**jobs[name], "seed": seed}, config, options.limit)
+            theirs(python, {**jobs[name], "env": options.env, "seed": seed}, config, options.limit)
             if name in jobs
-            else ours(seed, options.limit)
+            else ours(options.env, seed, options.limit)
             for seed in options.seeds
         ]
         print_row((name, ", ".join(map(shown, seconds)), shown(statistics.median(seconds))))

@@ -22,7 +22,10 @@ from gymdeck.engine.processes import cores
 
 _DEFAULT_REPLAY_BYTES = 2e9
 _LARGEST_DEFAULT_TABLE = 10_000
-_MIDDLE_WIDTH, _LARGE_WIDTH = 128, 193
+_WIDEST_SMALL_LAYER = 192
+_NARROWEST_SHARED_LAYER = 128
+# Multiplications in the critics' widest layer, for each step of the environment.
+_LEAST_WORK_TO_SHARE = 4e6
 
 
 def resolve(request: Request, saved: Path | None = None) -> Config:
@@ -121,7 +124,7 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
     threads = run.threads or min(2, cores())
     settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
     if SETTINGS["run.mode"].applies_to(config.agent.name):
-        large = _fills_the_cores(config, layout, threads)
+        large = _is_large(config, layout, threads)
         settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
         if run.mode == "auto":
             # A user's agent may draw random numbers that XLA would not repeat.
@@ -131,14 +134,17 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
     return settled
 
 
-def _fills_the_cores(config: Config, layout: Layout, threads: int) -> bool:
-    """Whether updates gain more from several threads, without XLA, than collecting loses to them."""
+def _is_large(config: Config, layout: Layout, threads: int) -> bool:
+    """Whether updates are better off without XLA, where they can use several threads."""
     agent = config.agent
     widest = max((*agent.layers, *agent.critic_layers), default=0)
-    mostly_learning = agent.name in ("sac", "tqc") and config.train.updates_per_decision >= config.env.action_repeat
-    return bool(layout.observations.image) or widest >= (
-        _MIDDLE_WIDTH if mostly_learning and threads > 1 else _LARGE_WIDTH
-    )
+    large = widest > _WIDEST_SMALL_LAYER
+    if agent.name in ("sac", "tqc"):
+        # Their actor and critics learn side by side, which pays if collecting leaves the second core idle.
+        samples = agent.batch_size * config.train.updates_per_decision / config.env.action_repeat
+        busy = samples * agent.critics * widest**2 >= _LEAST_WORK_TO_SHARE
+        large = busy and (large or (threads > 1 and widest >= _NARROWEST_SHARED_LAYER))
+    return large or bool(layout.observations.image)
 
 
 def _has_bfloat16() -> bool:

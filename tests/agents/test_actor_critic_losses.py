@@ -33,7 +33,20 @@ def test_quantile_loss_and_its_gradient(copies):
     assert tape.gradient(loss, quantiles).numpy().ravel() == pytest.approx(expected)
 
 
+def test_a_high_limit_lets_a_rare_loss_count():
+    def slope(limit):
+        middle = tf.Variable([[[0.0]]])
+        with tf.GradientTape() as tape:
+            loss = quantile_loss(middle, tf.constant([[1.0] * 19 + [-100.0]]), limit)
+        return float(tf.squeeze(tape.gradient(loss, middle)))
+
+    # The median is 1, above the estimate. The mean is −4.05, below it.
+    assert slope(1.0) == pytest.approx(-0.5 * 18 / 20)
+    assert slope(100.0) == pytest.approx(0.5 * 4.05 / 100)
+
+
 def test_huber():
+    assert huber(tf.constant([-3.0, 0.5]), 2).numpy().tolist() == [4, 0.125]
     assert huber(tf.constant([-3.0, 0.5])).numpy().tolist() == [2.5, 0.125]
 
 

@@ -22,6 +22,26 @@ def test_spellings_of_a_whole_number(text):
 
 
 @pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ((), ("xla", 1)),
+        (("train.updates_per_decision=3",), ("graph", 2)),
+        (("train.updates_per_decision=3", "run.threads=1"), ("xla", 1)),
+        (("agent.critic_layers=[256,256]", "train.updates_per_decision=0.125"), ("xla", 1)),
+        (("agent.critic_layers=[256,256]",), ("graph", 2)),
+    ],
+)
+def test_updates_take_a_second_core_only_where_they_are_most_of_the_work(settings, expected):
+    run = walker("run.threads=2", *settings).run
+    assert (run.mode, run.learner_threads) == expected
+
+
+def test_effort_has_no_size_among_discrete_actions():
+    with pytest.raises(InputError, match="effort_cost needs continuous actions"):
+        resolve(build_request("cartpole", ["env.effort_cost=0.1"]))
+
+
+@pytest.mark.parametrize(
     ("setting", "message"),
     [
         ("agent.gamma=9.9", "agent.gamma must be a number, at least 0 and at most 1, not 9.9"),

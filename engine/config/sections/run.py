@@ -33,7 +33,7 @@ class RunSettings(Section, frozen=True):
     mode: Annotated[
         Literal["auto", "xla", "graph", "eager"],
         doc(
-            "How updates run. auto: xla for small dense networks, else graph. eager is for debugging.",
+            "How updates run. auto: graph for images and for heavy updates, else xla. eager is for debugging.",
             agents=NEURAL,
         ),
     ] = "auto"

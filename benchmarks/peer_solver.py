@@ -1,4 +1,4 @@
-"""SBX's TQC on the walker. `solve.py` runs this in the peers' own environment, and judges its episodes.
+"""SBX on one task. `solve.py` runs this in the peers' own environment, and judges its episodes.
 
 At each evaluation it prints a line. It then answers each list of seeds on its input with their scores,
 and trains on after an empty list.
@@ -9,13 +9,11 @@ import sys
 
 import gymnasium
 import numpy as np
-from sbx import TQC
+import sbx
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.noise import NormalActionNoise
+from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
 from stable_baselines3.common.vec_env import VecNormalize
-
-WALKER = "BipedalWalker-v3"
 
 
 class Repeat(gymnasium.Wrapper):
@@ -52,7 +50,7 @@ class Examined(BaseCallback):
         return True
 
     def play(self, seeds: list[int]) -> list[float]:
-        envs = [Repeat(gymnasium.make(WALKER), self.job["eval_repeat"]) for _ in seeds]
+        envs = [Repeat(gymnasium.make(self.job["env"]), self.job["eval_repeat"]) for _ in seeds]
         seen = np.array([env.reset(seed=seed)[0] for env, seed in zip(envs, seeds, strict=True)])
         scores, going = [0.0] * len(seeds), set(range(len(seeds)))
         scaler = self.model.get_vec_normalize_env()
@@ -68,16 +66,23 @@ class Examined(BaseCallback):
 
 def main() -> None:
     job = json.loads(sys.argv[1])
-    env = make_vec_env(WALKER, job["envs"], job["seed"], wrapper_class=Repeat, wrapper_kwargs={"count": job["repeat"]})
+    env = make_vec_env(
+        job["env"], job["envs"], job["seed"], wrapper_class=Repeat, wrapper_kwargs={"count": job["repeat"]}
+    )
     if job["normalize"]:
-        env = VecNormalize(env, norm_reward=False)
-    noise = NormalActionNoise(np.zeros(4), np.full(4, job["noise"])) if job["noise"] else None
+        env = VecNormalize(env, norm_reward=job["agent"] == "PPO")
+    if job["noise"]:
+        kind, shape = (
+            OrnsteinUhlenbeckActionNoise if job["agent"] == "DDPG" else NormalActionNoise,
+            env.action_space.shape,
+        )
+        job["options"]["action_noise"] = kind(np.zeros(shape), np.full(shape, job["noise"]))
     (first, last, horizon), steps = job["rate"], 10**7
 
     def rate(left: float) -> float:
         return first + (last - first) * min(1, (1 - left) * steps / horizon)
 
-    model = TQC("MlpPolicy", env, learning_rate=rate, action_noise=noise, seed=job["seed"], **job["options"])
+    model = getattr(sbx, job["agent"])("MlpPolicy", env, learning_rate=rate, seed=job["seed"], **job["options"])
     model.learn(steps, Examined(job))
 
 
