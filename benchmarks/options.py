@@ -70,7 +70,7 @@ def safety(home: Home, seeds: list[int], agent: str) -> None:
     print("The cautious walker scores {:.0f}, with {} falls in 20 episodes.".format(*score(_cautious(home))))
     improving = {**IMPROVING, "eval.every": 0}
     print_row(("Exploration", "Falls in training by seed", "Final score by seed"), header=True)
-    for label, values in {"plain": {}, "safe": {"safety.policy": "cautious"}}.items():
+    for label, values in {"plain": {}, "safe": {"safety.policy": "cautious", "safety.threshold": 0.01}}.items():
         trainers = [train(home, "walker", seed, improving | values)[1] for seed in seeds]
         falls = [trainer.recorder.totals.falls for trainer in trainers]
         print_row((label, listed(falls), listed([score(trainer)[0] for trainer in trainers])))

@@ -75,7 +75,8 @@ class NafAgent(tf_agent.TFAgent):
         trunk, value = self._targets
         next_values = tf.stop_gradient(value(trunk(later.observation))[:, 0])
         config = self._kit.config
-        rewards = later.reward - config.naf.action_cost * tf.reduce_sum(step.action**2, -1)
+        due = tf.minimum(1.0, tf.cast(self.train_step_counter + 1, tf.float32) / config.naf.action_cost_horizon)
+        rewards = later.reward - due * config.naf.action_cost * tf.reduce_sum(step.action**2, -1)
         targets = rewards + config.agent.gamma * later.discount * next_values
         losses = self._kit.td_loss(targets, self.q_values(now.observation, step.action, training))
         # TF-Agents' buffers also hold the step from an episode's end to the next one's start.

@@ -37,9 +37,10 @@ def test_advantage_by_hand():
     assert naf.advantage(tf.constant([[0.0, 2, 0, 3, 4, 0]]), tf.constant([[1.0, 1, 2]])).numpy() == pytest.approx(-83)
 
 
-def test_loss_by_hand_and_the_target_moves_each_period():
+@pytest.mark.parametrize("cost", [{"naf.action_cost": 4.0}, {"naf.action_cost": 40.0, "naf.action_cost_horizon": 10}])
+def test_loss_by_hand_and_the_target_moves_each_period(cost):
     bare = {"agent.layers": (), **{f"naf.{head}_layers": () for head in ("value", "matrix", "policy")}}
-    values = {"agent.gamma": 0.5, "agent.tau": 0.25, "agent.target_period": 2, "naf.action_cost": 4.0}
+    values = {"agent.gamma": 0.5, "agent.tau": 0.25, "agent.target_period": 2, **cost}
     agent = make_agent({**bare, **values}, 1, 1)
     network, target = agent.network, agent._targets[1].flat
     # V = 2x + 1, its target 4x, L = 2 and μ = 0.

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from gymdeck.engine.config.agents import OFF_POLICY
 from gymdeck.engine.config.sections.agent import Convolutions
-from gymdeck.engine.config.sections.base import Section, Widths, doc
+from gymdeck.engine.config.sections.base import MAX_STEPS, Section, Widths, doc
 
 
 class NafSettings(Section, frozen=True):
@@ -26,6 +26,7 @@ class NafSettings(Section, frozen=True):
     action_cost: Annotated[
         float, doc("In training, take this times the action's squared length from each scaled reward.", ge=0)
     ] = 0.0
+    action_cost_horizon: Annotated[int, doc("Updates over which that cost rises from nothing.", ge=1, le=MAX_STEPS)] = 1
     convolutions: Annotated[
         Convolutions,
         doc(
@@ -72,7 +73,7 @@ class SafetySettings(Section, frozen=True):
     learn_risk: Annotated[
         bool, doc("Learn the risk even with no safe policy, for a later run to take over with --from.")
     ] = False
-    threshold: Annotated[float, doc("The risk from which the safe policy acts.", ge=0, le=1)] = 0.01
+    threshold: Annotated[float, doc("The risk from which the safe policy acts.", ge=0, le=1)] = 0.05
     discount: Annotated[float, doc("A fall counts this much less for each decision until it.", ge=0, lt=1)] = 0.9
     layers: Annotated[Widths, doc("Hidden layers of the risk network.", max_length=16)] = (64, 64)
     learning_rate: Annotated[float, doc("The risk network's step size.", gt=0, le=1)] = 1e-3
