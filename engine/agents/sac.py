@@ -54,12 +54,12 @@ class RepeatableSacAgent(sac_agent.SacAgent):
         """TF-Agents' losses, but all at the same weights, so that their gradients can be worked out side by side."""
         now, step, later = self._as_transition(experience)
         with tf.GradientTape(persistent=True) as tape:
-            self._drawn = self.actor.sample(later.observation, self._noise)
             critic_loss = self.critic_loss(now, step.action, later, self._td_errors_loss_fn, self._gamma)
-            self._drawn = self.actor.sample(now.observation, self._noise)
-            losses = sac_agent.SacLossInfo(
-                self._critic_loss_weight * critic_loss, self.actor_loss(now), self.alpha_loss(now)
-            )
+            actor_loss = self.actor_loss(now)
+            # The actor's draw serves the temperature too.
+            surplus = tf.stop_gradient(-self._log_densities - self._target_entropy)
+            alpha_loss = tf.reduce_mean(self._log_alpha * surplus)
+            losses = sac_agent.SacLossInfo(self._critic_loss_weight * critic_loss, actor_loss, alpha_loss)
         trained = ([self._critic_network_1.flat, self._critic_network_2.flat], [self.actor.flat], [self._log_alpha])
         optimizers = (self._critic_optimizer, self._actor_optimizer, self._alpha_optimizer)
         for optimizer, loss, variables in zip(optimizers, losses, trained, strict=True):
@@ -69,8 +69,8 @@ class RepeatableSacAgent(sac_agent.SacAgent):
         return tf_agent.LossInfo(sum(losses), losses)
 
     def _actions_and_log_probs(self, time_steps: TimeStep, training: bool = False) -> Any:
-        """One draw serves both the actor's loss and the temperature's."""
-        return self._drawn
+        actions, self._log_densities = self.actor.sample(time_steps.observation, self._noise)
+        return actions, self._log_densities
 
 
 def assemble(kit: Kit) -> Assembly:

@@ -32,7 +32,7 @@ class TensorOps(Ops):
         return tf.concat(list(parts), -1)
 
     def split(self, x: Array, sizes: Sequence[int]) -> list[Array]:
-        return _pieces(x, sizes) if x.shape.rank == 1 else list(tf.split(x, list(sizes), -1))
+        return _pieces(x, sizes) if len(x.shape) == 1 else list(tf.split(x, list(sizes), -1))
 
     def sum(self, x: Array) -> Array:
         return tf.reduce_sum(x, -1)
