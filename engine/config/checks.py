@@ -20,7 +20,7 @@ _USABLE_MEMORY = 0.85
 
 def check_config(config: Config, layout: Layout) -> None:
     _check_agent(config, layout)
-    _check_combinations(config)
+    check_combinations(config)
     check_variants(config, layout)
     if agent_kind(config.agent.name) in NEURAL:
         _check_memory(config, layout)
@@ -55,7 +55,7 @@ def _check_agent(config: Config, layout: Layout) -> None:
         raise InputError(f"Action noise needs continuous actions. For {config.env.id}, use explore.epsilon.")
 
 
-def _check_combinations(config: Config) -> None:
+def check_combinations(config: Config) -> None:
     run, env, agent = config.run, config.env, config.agent
     can_solve = run.stop_when_solved and config.eval.every and config.eval.target is not None
     smallest_replay = env.count * (agent.n_step + env.frame_stack + 2)

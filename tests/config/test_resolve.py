@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gymdeck.engine.config.presets import list_presets, preset_files
+from gymdeck.engine.config.checks import check_combinations
+from gymdeck.engine.config.presets import list_presets, load_preset, preset_files
 from gymdeck.engine.config.request import Request, build_request
 from gymdeck.engine.config.resolve import resolve
-from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value
+from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value, with_values
+from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.toml_file import dump_config, read_config, read_values
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.home import check_name
@@ -132,6 +134,13 @@ def test_a_stored_config_reads_back_and_resolves_to_itself(tmp_path):
 def test_every_default_can_be_typed():
     for key, setting in SETTINGS.items():
         assert parse_value(key, format_value(setting.default)) == setting.default
+
+
+@pytest.mark.parametrize("name", preset_files())
+def test_every_preset_has_settings_that_fit_together(name):
+    values = load_preset(name)
+    values.pop("sweep", None)
+    check_combinations(with_values(Config(), {"run.steps": 1, **values}))
 
 
 def test_presets_set_only_what_their_agent_uses():
