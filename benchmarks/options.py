@@ -25,13 +25,35 @@ from gymdeck.engine.runs.home import Home
 from gymdeck.engine.training.trainer import Trainer
 from tests.support import train_here
 
-# Learning starts after one episode's worth of steps, so that the warm-up hides no difference.
-PENDULUM = {"replay.warmup": 200, "env.count": 1, "train.collect_steps": 25, "eval.every": 200, "run.steps": 12_000}
-IMAGINING = {"imagination.updates": 4}
-# The safe policy is scored as it will act, at the repeat of training.
-CAUTIOUS = {"run.steps": 90_000, "env.fall_reward": -20, "safety.learn_risk": True, "eval.action_repeat": 3}
-# The schedules start over in a new run, so they are set to where they had come.
+PENDULUM = {
+    # Learning starts after one episode's worth of steps, so that the warm-up hides no difference.
+    "replay.warmup": 200,
+    "env.count": 1,
+    "env.normalize": False,
+    "agent.average": 0.01,
+    "train.collect_steps": 25,
+    "eval.every": 200,
+    "run.steps": 12_000,
+}
+IMAGINING = {
+    "imagination.updates": 4,
+    "imagination.noise": 1.0,
+    "imagination.horizon": 8,
+    "imagination.learning_rate": 1.5e-3,
+}
+# Heavy noise and dear falls teach it to catch itself, and give the risk network many falls to learn from.
+CAUTIOUS = {
+    "run.steps": 180_000,
+    "explore.uniform": 0.6,
+    "env.fall_reward_end": -60,
+    "train.updates_per_decision": 0.5,
+    "safety.learn_risk": True,
+    # The safe policy is scored as it will act, at the repeat of training.
+    "eval.action_repeat": 3,
+}
+# The schedules start over in a new run, so they are set to about where they had come.
 IMPROVING = {"run.start_from": "cautious", "run.steps": 45_000, "env.fall_reward": -40, "agent.learning_rate": 5e-4}
+GUARDED = {"safety.policy": "cautious", "safety.share": 0.4, "safety.learning_rate": 0.0}
 
 
 def train(home: Home, preset: str, seed: int, values: dict[str, Any], name: str | None = None) -> tuple[Run, Trainer]:
@@ -67,17 +89,14 @@ def walker(home: Home, seeds: list[int], agent: str) -> None:
 
 
 def safety(home: Home, seeds: list[int], agent: str) -> None:
-    print("The cautious walker scores {:.0f}, with {} falls in 20 episodes.".format(*score(_cautious(home))))
+    cautious = train(home, "walker", seeds[0], {**CAUTIOUS, "eval.every": 0}, "cautious")[1]
+    print("The cautious walker scores {:.0f}, with {} falls in 20 episodes.".format(*score(cautious)))
     improving = {**IMPROVING, "eval.every": 0}
     print_row(("Exploration", "Falls in training by seed", "Final score by seed"), header=True)
-    for label, values in {"plain": {}, "safe": {"safety.policy": "cautious", "safety.threshold": 0.01}}.items():
+    for label, values in {"plain": {}, "safe": GUARDED}.items():
         trainers = [train(home, "walker", seed, improving | values)[1] for seed in seeds]
         falls = [trainer.recorder.totals.falls for trainer in trainers]
         print_row((label, listed(falls), listed([score(trainer)[0] for trainer in trainers])))
-
-
-def _cautious(home: Home) -> Trainer:
-    return train(home, "walker", 0, {**CAUTIOUS, "eval.every": 0}, "cautious")[1]
 
 
 def main() -> None:

@@ -10,9 +10,9 @@ import sys
 import gymnasium
 import numpy as np
 import sbx
+from stable_baselines3.common import noise
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.noise import NormalActionNoise, OrnsteinUhlenbeckActionNoise
 from stable_baselines3.common.vec_env import VecNormalize
 
 
@@ -70,13 +70,10 @@ def main() -> None:
         job["env"], job["envs"], job["seed"], wrapper_class=Repeat, wrapper_kwargs={"count": job["repeat"]}
     )
     if job["normalize"]:
-        env = VecNormalize(env, norm_reward=job["agent"] == "PPO")
+        env = VecNormalize(env, **job["normalize"])
     if job["noise"]:
-        kind, shape = (
-            OrnsteinUhlenbeckActionNoise if job["agent"] == "DDPG" else NormalActionNoise,
-            env.action_space.shape,
-        )
-        job["options"]["action_noise"] = kind(np.zeros(shape), np.full(shape, job["noise"]))
+        (kind, deviation), shape = job["noise"], env.action_space.shape
+        job["options"]["action_noise"] = getattr(noise, kind)(np.zeros(shape), np.full(shape, deviation))
     (first, last, horizon), steps = job["rate"], 10**7
 
     def rate(left: float) -> float:

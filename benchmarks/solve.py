@@ -26,7 +26,7 @@ WALKER = "BipedalWalker-v3"
 
 
 def zoo(agent: str, rate: float, options: dict[str, Any], **others: Any) -> dict[str, Any]:
-    plain = {"envs": 1, "repeat": 1, "eval_repeat": 1, "every": 10_000, "normalize": False, "noise": 0}
+    plain = {"envs": 1, "repeat": 1, "eval_repeat": 1, "every": 10_000, "normalize": None, "noise": None}
     return {
         **plain,
         "agent": agent,
@@ -46,9 +46,11 @@ ZOO = {
             **{"train_freq": 64, "gradient_steps": 64, "policy_kwargs": {"net_arch": [400, 300]}},
         },
     ),
-    "Acrobot-v1": zoo("PPO", 3e-4, {"n_steps": 256, "gae_lambda": 0.94, "n_epochs": 4}, envs=16, normalize=True),
+    "Acrobot-v1": zoo(
+        "PPO", 3e-4, {"n_steps": 256, "gae_lambda": 0.94, "n_epochs": 4}, envs=16, normalize={"norm_reward": True}
+    ),
     # The Zoo's PPO and SAC rely on gSDE here.
-    "MountainCarContinuous-v0": zoo("DDPG", 1e-3, {}, noise=0.5, every=2000),
+    "MountainCarContinuous-v0": zoo("DDPG", 1e-3, {}, noise=("OrnsteinUhlenbeckActionNoise", 0.5), every=2000),
     "LunarLanderContinuous-v3": zoo(
         "PPO", 3e-4, {"n_steps": 1024, "gae_lambda": 0.98, "gamma": 0.999, "n_epochs": 4, "ent_coef": 0.01}, envs=16
     ),
@@ -62,8 +64,8 @@ def recipe(config: Config) -> dict[str, Any]:
     return {
         "agent": "TQC",
         **{"envs": env.count, "repeat": env.action_repeat, "eval_repeat": config.eval.action_repeat},
-        **{"every": config.eval.every // env.action_repeat, "normalize": True},
-        "noise": config.explore.uniform / 3**0.5,
+        **{"every": config.eval.every // env.action_repeat, "normalize": {"norm_reward": False}},
+        "noise": ("NormalActionNoise", config.explore.uniform / 3**0.5),
         "fall_reward": (env.fall_reward, env.fall_reward_end, env.fall_reward_horizon),
         "rate": (agent.learning_rate, agent.learning_rate_floor, agent.learning_rate_horizon),
         "options": {

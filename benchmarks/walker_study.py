@@ -16,10 +16,12 @@ from gymdeck.engine.words import number
 PUBLISHED = ("sac-repeat", "naf-repeat", "random")
 
 
-def series(home: Home, names: list[str], steps: int | None, plot: Path) -> None:
+def series(home: Home, names: list[str], steps: int | None, changes: list[str], plot: Path) -> None:
     budget = ("--steps", steps) if steps else ()
     for name in names:
-        call(home, "sweep", f"study/{name}", "--name", name, "--wait", *budget, *settings("run.final_video=false"))
+        # Random actions have no settings of learning.
+        given = settings("run.final_video=false", *(() if name == "random" else changes))
+        call(home, "sweep", f"study/{name}", "--name", name, "--wait", *budget, *given)
     print_row(("Setting", "Mean return", "By seed"), header=True)
     for row in call(home, "compare", *names, "-o", plot):
         print_row((row["label"], number(row["mean_return"]), ", ".join(map(number, row["scores"].values()))))
@@ -42,11 +44,12 @@ def main() -> None:
     parser.add_argument("part", choices=("series", "modes"))
     parser.add_argument("names", nargs="*", default=PUBLISHED)
     parser.add_argument("--steps", type=int, help="Replaces each run's budget.")
+    parser.add_argument("--set", action="append", default=[], help="A setting for the agents that learn.")
     parser.add_argument("--home", default="runs")
     parser.add_argument("--plot", type=Path, default=Path("walker-study.png"))
     options = parser.parse_args()
     if options.part == "series":
-        series(Home(options.home), options.names, options.steps, options.plot)
+        series(Home(options.home), options.names, options.steps, options.set, options.plot)
     else:
         with scratch_home() as home:
             modes(home)

@@ -44,6 +44,11 @@ def transition(batch: Experience) -> Transition:
     )
 
 
+def refuse_weights(weights: Any) -> None:
+    if weights is not None:
+        raise ValueError("This agent weighs all transitions alike, so it takes no weights.")
+
+
 class TensorLearner:
     """Every variable made while the agent is built or first traced is part of its state, so none can be missed."""
 

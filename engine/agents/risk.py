@@ -28,6 +28,8 @@ class RiskLearner(Option):
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
         report, settings = self.agent.learn(experience, learning_rate), self._config.safety
+        if not settings.learning_rate:
+            return self._with_risk(report)
         # The weights from before this round serve as its target network.
         later = rows(experience.next_observation)
         inputs = pair(NUMPY, self._actions, later, self._greedy(report.weights, later))
@@ -38,7 +40,10 @@ class RiskLearner(Option):
         return report._replace(losses=report.losses | fit.losses, companions={RISK: fit.weights})
 
     def report(self) -> Report:
-        return self.agent.report()._replace(companions={RISK: self.fitter.report().weights})
+        return self._with_risk(self.agent.report())
+
+    def _with_risk(self, report: Report) -> Report:
+        return report._replace(companions={RISK: self.fitter.report().weights})
 
 
 def wrap(agent: Learner, config: Config, layout: Layout) -> Learner:

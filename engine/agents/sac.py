@@ -8,7 +8,7 @@ from tf_agents.agents import tf_agent
 from tf_agents.agents.sac import sac_agent
 from tf_agents.trajectories import TimeStep
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
+from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, refuse_weights, transition
 from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.agents.networks import SquashedActor
 from gymdeck.engine.config.settings import Config
@@ -52,6 +52,7 @@ class RepeatableSacAgent(sac_agent.SacAgent):
 
     def _train(self, experience: Any, weights: Any = None) -> tf_agent.LossInfo:
         """TF-Agents' losses, but all at the same weights, so that their gradients can be worked out side by side."""
+        refuse_weights(weights)
         now, step, later = self._as_transition(experience)
         with tf.GradientTape(persistent=True) as tape:
             critic_loss = self.critic_loss(now, step.action, later, self._td_errors_loss_fn, self._gamma)

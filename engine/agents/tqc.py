@@ -8,7 +8,7 @@ import tensorflow as tf
 from tf_agents.agents import data_converter, tf_agent
 from tf_agents.policies import actor_policy, greedy_policy
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
+from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, refuse_weights, transition
 from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.agents.networks import Critic, SquashedActor
 from gymdeck.engine.config.settings import Config
@@ -92,6 +92,7 @@ class TqcAgent(tf_agent.TFAgent):
         self._move_targets(1.0)
 
     def _train(self, experience: Any, weights: Any = None) -> tf_agent.LossInfo:
+        refuse_weights(weights)
         now, step, later = self._as_transition(experience)
         settings, temperature = self._settings, tf.exp(self._log_temperature)
         next_actions, log_densities = self.actor.sample(later.observation, self._kit.noise)

@@ -33,6 +33,8 @@ _SHAPING = (
 
 
 def inherit(home: Home, run: Run, config: Config) -> None:
+    if config.safety.estimates_risk and not config.safety.learning_rate and not _inherits_risk(home, config):
+        raise InputError("With a safety.learning_rate of 0, start --from a run that learned the risk.")
     if config.run.start_from:
         name, _, which = config.run.start_from.partition(":")
         source = home.run(name)
@@ -40,6 +42,11 @@ def inherit(home: Home, run: Run, config: Config) -> None:
         shutil.copy(find_checkpoint(source, which or "last").path, run.start_file)
     if config.safety.policy:
         copy_safe_policy(home, run, config)
+
+
+def _inherits_risk(home: Home, config: Config) -> bool:
+    name = config.run.start_from.partition(":")[0]
+    return bool(name) and home.run(name).config().safety.estimates_risk
 
 
 def _check_same_networks(source: Run, config: Config) -> None:

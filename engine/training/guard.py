@@ -1,7 +1,10 @@
 """Safe exploration (García and Shafie, 2020): where an action looks likely to end in a fall, a safe policy acts."""
 
+import math
+
 import numpy as np
 
+from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.layout import Layout
@@ -15,6 +18,8 @@ from gymdeck.engine.training.learner import Report
 
 # The risk network's name among a report's companions.
 RISK = "risk"
+# With safety.share: the most that the threshold's logarithm moves in a tick, and the threshold's floor.
+_STRIDE, _LOWEST_THRESHOLD = 0.1, 1e-6
 
 
 def risk_network(config: Config, layout: Layout) -> Network:
@@ -26,6 +31,7 @@ class Guard:
     def __init__(self, config: Config, layout: Layout, run: Run) -> None:
         self._safe = read_policy(run.safe_file)
         self._network, self._threshold = risk_network(config, layout), config.safety.threshold
+        self._share = config.safety.share
         self._actions, self._preprocess = layout.actions, Preprocessor(Inputs.of(config, layout))
         # Decisions that the safe policy made.
         self.takeovers = 0
@@ -35,8 +41,20 @@ class Guard:
         features = envs.senses.features
         proposals = pair(NUMPY, self._actions, self._preprocess(NUMPY, features, scaling), actions)
         risks = chance(evaluate(self._network, report.companions[RISK], proposals)[:, 0])
-        risky = (risks >= self._threshold) & [not slot.over for slot in envs.slots]
+        high = risks >= self._threshold
+        if self._share:
+            moved = self._threshold * math.exp(_STRIDE * (float(high.mean()) - self._share))
+            self._threshold = max(moved, _LOWEST_THRESHOLD)
+        risky = high & [not slot.over for slot in envs.slots]
         if risky.any():
             actions[risky] = self._safe.decide(features[risky])
             self.takeovers += int(risky.sum())
         return actions
+
+    def state(self) -> Tree:
+        return {"takeovers": self.takeovers, **({"risk_threshold": self._threshold} if self._share else {})}
+
+    def restore(self, state: Tree) -> None:
+        self.takeovers = state["takeovers"]
+        if self._share:
+            self._threshold = state["risk_threshold"]

@@ -124,7 +124,7 @@ class Rounds:
             "decisions": self.decisions,
             "epsilon": self._epsilon,
             "changes_applied": self._changes_applied,
-            **({"takeovers": self._guard.takeovers} if self._guard else {}),
+            **(self._guard.state() if self._guard else {}),
         }
 
     def restore(self, state: Tree) -> int:
@@ -138,7 +138,7 @@ class Rounds:
         self.decisions, self._epsilon = state["decisions"], state["epsilon"]
         self._apply_changes(state["changes_applied"])
         if self._guard:
-            self._guard.takeovers = state["takeovers"]
+            self._guard.restore(state)
         self._acting = Report(**state["acting"])
         if state["pending"]:
             self._pending = Future()

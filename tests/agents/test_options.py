@@ -32,6 +32,15 @@ LEDGE = {
 }
 
 
+def copy_midway(run, copy):
+    def each(trainer):
+        if trainer.rounds.envs.env_steps >= 1010 and not copy.path.exists():
+            trainer.save()
+            shutil.copytree(run.path, copy.path)
+
+    return each
+
+
 def test_risk_targets_by_hand():
     fell, going_on = np.array([True, False, False]), np.array([False, False, True])
     assert risk.risk_targets(fell, going_on, np.array([0.1, 0.7, 0.5]), 0.9) == pytest.approx([1, 0, 0.45])
@@ -68,13 +77,7 @@ def test_the_safe_policy_prevents_falls_and_both_options_resume_exactly(deck, tm
     guarded = deck.create("guarded", {**LEDGE, **options, "imagination.updates": 1, "run.start_from": "plain"})
     shutil.rmtree(deck.home.run("plain").path)
     moved = Run(tmp_path / "elsewhere" / "moved")
-
-    def copy_midway(trainer):
-        if trainer.rounds.envs.env_steps >= 1010 and not moved.path.exists():
-            trainer.save()
-            shutil.copytree(guarded.path, moved.path)
-
-    trainer = train_here(guarded, copy_midway)
+    trainer = train_here(guarded, copy_midway(guarded, moved))
     assert trainer.recorder.totals.falls < plain.recorder.totals.falls / 3
     # A sixth of the proposals would be falls. The others mostly go through.
     assert 200 < trainer.rounds.scheduled()["takeovers"] < 700
@@ -86,6 +89,23 @@ def test_the_safe_policy_prevents_falls_and_both_options_resume_exactly(deck, tm
     with pytest.raises(InputError, match="missing"):
         deck.create("orphan", {**LEDGE, "safety.policy": "missing"})
     assert deck.home.names() == ["guarded"]
+
+
+def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck, tmp_path):
+    learning = {"safety.learn_risk": True, "safety.learning_rate": 0.01}
+    plain = train_here(deck.create("plain", {**LEDGE, **learning}))
+    guard = {"safety.policy": "plain", "safety.share": 0.3, "safety.threshold": 1e-4, "safety.learning_rate": 0.0}
+    options = LEDGE | guard
+    with pytest.raises(InputError, match="a run that learned the risk"):
+        deck.create("untaught", options)
+    guarded, moved = deck.create("guarded", {**options, "run.start_from": "plain"}), Run(tmp_path / "moved")
+    trainer = train_here(guarded, copy_midway(guarded, moved))
+    assert trainer.rounds.scheduled()["takeovers"] == pytest.approx(0.3 * 1500, rel=0.25)
+    assert trainer.recorder.totals.falls < plain.recorder.totals.falls / 3
+    before, after = (each.rounds.learning.report().result().companions["risk"] for each in (plain, trainer))
+    assert np.array_equal(before, after)
+    train_here(moved)
+    assert outcome(moved) == outcome(guarded)
 
 
 def test_learning_the_risk_leaves_the_agent_alone_and_can_be_left_behind():

@@ -74,9 +74,13 @@ class SafetySettings(Section, frozen=True):
         bool, doc("Learn the risk even with no safe policy, for a later run to take over with --from.")
     ] = False
     threshold: Annotated[float, doc("The risk from which the safe policy acts.", ge=0, le=1)] = 0.05
+    share: Annotated[
+        float,
+        doc("Move the threshold so that the safe policy makes this share of decisions; 0 leaves it fixed.", ge=0, lt=1),
+    ] = 0.0
     discount: Annotated[float, doc("A fall counts this much less for each decision until it.", ge=0, lt=1)] = 0.9
     layers: Annotated[Widths, doc("Hidden layers of the risk network.", max_length=16)] = (64, 64)
-    learning_rate: Annotated[float, doc("The risk network's step size.", gt=0, le=1)] = 1e-3
+    learning_rate: Annotated[float, doc("The risk network's step size; 0 keeps what --from gave.", ge=0, le=1)] = 1e-3
 
     @property
     def estimates_risk(self) -> bool:
