@@ -53,7 +53,13 @@ CAUTIOUS = {
 }
 # The schedules start over in a new run, so they are set to about where they had come.
 IMPROVING = {"run.start_from": "cautious", "run.steps": 45_000, "env.fall_reward": -40, "agent.learning_rate": 5e-4}
-GUARDED = {"safety.policy": "cautious", "safety.share": 0.4, "safety.learning_rate": 0.0}
+GUARDED = {
+    "safety.policy": "cautious",
+    "safety.threshold": 0.001,
+    "safety.share": 0.7,
+    "safety.share_horizon": 14_500,
+    "safety.learning_rate": 0.0,
+}
 
 
 def train(home: Home, preset: str, seed: int, values: dict[str, Any], name: str | None = None) -> tuple[Run, Trainer]:

@@ -31,19 +31,22 @@ class Guard:
     def __init__(self, config: Config, layout: Layout, run: Run) -> None:
         self._safe = read_policy(run.safe_file)
         self._network, self._threshold = risk_network(config, layout), config.safety.threshold
-        self._share = config.safety.share
+        self._share, self._horizon = config.safety.share, config.safety.share_horizon
         self._actions, self._preprocess = layout.actions, Preprocessor(Inputs.of(config, layout))
         # Decisions that the safe policy made.
         self.takeovers = 0
 
-    def screen(self, actions: np.ndarray, envs: EnvBatch, scaling: Scaling, report: Report) -> np.ndarray:
-        """`actions`, with the safe policy's in place of the risky ones."""
+    def screen(self, actions: np.ndarray, envs: EnvBatch, scaling: Scaling, report: Report, done: int) -> np.ndarray:
+        """`actions`, with the safe policy's in place of the risky ones. `done` counts the decisions so far."""
+        left = 1 - done / self._horizon if self._share and self._horizon else 1
+        if left <= 0:
+            return actions
         features = envs.senses.features
         proposals = pair(NUMPY, self._actions, self._preprocess(NUMPY, features, scaling), actions)
         risks = chance(evaluate(self._network, report.companions[RISK], proposals)[:, 0])
         high = risks >= self._threshold
         if self._share:
-            moved = self._threshold * math.exp(_STRIDE * (float(high.mean()) - self._share))
+            moved = self._threshold * math.exp(_STRIDE * (float(high.mean()) - left * self._share))
             self._threshold = max(moved, _LOWEST_THRESHOLD)
         risky = high & [not slot.over for slot in envs.slots]
         if risky.any():

@@ -86,7 +86,7 @@ class Rounds:
             self._policy = self._policy or self._make_policy(self._report().weights, self.config.env.action_repeat)
             actions = self._explorer.act(self._policy, self.envs.senses.features, self._current.explore, self._epsilon)
         if self._guard and ticks:
-            actions = self._guard.screen(actions, self.envs, self.normalizer.scaling, self._report())
+            actions = self._guard.screen(actions, self.envs, self.normalizer.scaling, self._report(), self.decisions)
         tick = self.envs.step(actions)
         self.replay.add(self._newest, actions, tick)
         self.decisions += len(tick.ages) - tick.ages.count(0)

@@ -107,6 +107,9 @@ def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck,
     train_here(moved)
     assert outcome(moved) == outcome(guarded)
 
+    fading = train_here(deck.create("fading", {**options, "run.start_from": "plain", "safety.share_horizon": 500}))
+    assert 0 < fading.rounds.scheduled()["takeovers"] < 0.3 * 500
+
 
 def test_learning_the_risk_leaves_the_agent_alone_and_can_be_left_behind():
     config, layout = setting({"agent.name": "naf", "agent.layers": (), "safety.learn_risk": True, "env.count": 1}, 1, 1)

@@ -78,6 +78,9 @@ class SafetySettings(Section, frozen=True):
         float,
         doc("Move the threshold so that the safe policy makes this share of decisions; 0 leaves it fixed.", ge=0, lt=1),
     ] = 0.0
+    share_horizon: Annotated[
+        int, doc("Decisions over which that share falls to nothing; 0 keeps it.", ge=0, le=MAX_STEPS)
+    ] = 0
     discount: Annotated[float, doc("A fall counts this much less for each decision until it.", ge=0, lt=1)] = 0.9
     layers: Annotated[Widths, doc("Hidden layers of the risk network.", max_length=16)] = (64, 64)
     learning_rate: Annotated[float, doc("The risk network's step size; 0 keeps what --from gave.", ge=0, le=1)] = 1e-3
