@@ -75,6 +75,7 @@ def check_combinations(config: Config) -> None:
         "With env.history, eval.action_repeat must equal env.action_repeat.": (
             env.history and config.eval.action_repeat not in (0, env.action_repeat)
         ),
+        "With env.history, there can be no eval.other_repeats.": env.history and bool(config.eval.other_repeats),
     }
     for message, found in problems.items():
         if found:

@@ -63,7 +63,7 @@ class Judge:
         self._thread = ThreadPoolExecutor(1)
         self._scorers: Scorers | None = None
         self._verdict: Future[Verdict] | None = None
-        self._begun = 0
+        self.begun = 0
         self.judged_step = -1
         self.case: Case | None = None
         self.best: Policy | None = None
@@ -73,8 +73,8 @@ class Judge:
 
     def begin(self, policy: Policy, episodes: int, seconds: float) -> None:
         settings = self._config.eval
-        self.case = Case(policy, self._begun, policy.env_steps + int(settings.lag * settings.every), episodes, seconds)
-        self._begun += 1
+        self.case = Case(policy, self.begun, policy.env_steps + int(settings.lag * settings.every), episodes, seconds)
+        self.begun += 1
         self._hear()
 
     def decided(self, patience: float) -> bool:
@@ -116,7 +116,7 @@ class Judge:
     def state(self) -> Tree:
         case = self.case and {**self.case._asdict(), "policy": self.case.policy.to_tree()}
         return {
-            "begun": self._begun,
+            "begun": self.begun,
             "judged_step": self.judged_step,
             "case": case,
             "best_return": self.best_return,
@@ -124,7 +124,7 @@ class Judge:
         }
 
     def restore(self, state: Tree, best: Tree | None) -> None:
-        self._begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
+        self.begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
         self.judged_step = state["judged_step"]
         if case := state["case"]:
             self.case = Case(**{**case, "policy": Policy.from_tree(case["policy"])})

@@ -95,9 +95,11 @@ class Rounds:
         self.envs.ended.clear()
         self.env_seconds += time.perf_counter() - began
 
-    def snapshot(self) -> Policy:
-        """The policy to judge and keep, as of this tick."""
-        return self._make_policy(self._report().judged, self.config.eval.action_repeat or self.config.env.action_repeat)
+    def snapshot(self, turn: int = 0) -> Policy:
+        """The policy to judge and keep, as of this tick. `turn` chooses among the repeats of evaluation."""
+        settings = self.config.eval
+        repeats = (settings.action_repeat or self.config.env.action_repeat, *settings.other_repeats)
+        return self._make_policy(self._report().judged, repeats[turn % len(repeats)])
 
     def scheduled(self) -> dict[str, float | None]:
         return {

@@ -163,7 +163,8 @@ class Trainer:
         self.recorder.flush()
 
     def _begin_evaluation(self) -> None:
-        self.judge.begin(self.rounds.snapshot(), self.recorder.totals.episodes, self._stopwatch.read())
+        policy = self.rounds.snapshot(self.judge.begun)
+        self.judge.begin(policy, self.recorder.totals.episodes, self._stopwatch.read())
 
     def _row(self) -> None:
         self.recorder.row(self.rounds.envs.env_steps, self._stopwatch.read(), self.rounds.scheduled())

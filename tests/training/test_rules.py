@@ -9,10 +9,12 @@ from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Leaf, ObservationLayout
 from gymdeck.engine.policy.inputs import Inputs
+from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.training import seeds
 from gymdeck.engine.training.judge import may_yet_pass, passes
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.schedules import Clock, scheduled
+from tests.support import toy, train_here
 
 
 @pytest.mark.parametrize(
@@ -58,3 +60,11 @@ def test_solved_needs_room_for_bad_luck():
     assert not passes([320] * 96 + [20] * 4, settings)
     assert may_yet_pass([20] + [320] * 19, settings)
     assert not may_yet_pass([20] * 2 + [320] * 18, settings)
+
+
+def test_the_best_policy_keeps_the_repeat_that_it_did_best_with(deck):
+    values = {"env.id": toy("Echo"), "agent.name": "q-learning", "run.steps": 3000, "eval.every": 300}
+    run = deck.create("run", values | {"eval.action_repeat": 5, "eval.other_repeats": (1,)})
+    # Echo's cue changes at every step, so only a policy that decides at each one can earn 5.
+    assert train_here(run).judge.best_return == 5
+    assert [load_policy(run, which).spec.action_repeat for which in ("best", "last")] == [1, 5]

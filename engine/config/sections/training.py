@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from msgspec import Meta
+
 from gymdeck.engine.config.agents import LEARNING, OFF_POLICY
 from gymdeck.engine.config.sections.base import MAX_STEPS, Section, doc
 
@@ -41,6 +43,10 @@ class EvalSettings(Section, frozen=True):
     action_repeat: Annotated[
         int, doc("Action repeat of the saved policy; 0 for the same as in training.", ge=0, le=1000)
     ] = 0
+    other_repeats: Annotated[
+        tuple[Annotated[int, Meta(ge=1, le=1000)], ...],
+        doc("Evaluations take turns between that repeat and these. The best policy keeps its own.", max_length=16),
+    ] = ()
     max_episode_steps: Annotated[
         int, doc("The saved policy's time limit; 0 for the same as in training.", ge=0, le=10**7)
     ] = 0
