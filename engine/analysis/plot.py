@@ -7,15 +7,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import EngFormatter
 
 from gymdeck.engine.analysis.curves import AXIS_NAMES, Curve
 from gymdeck.engine.analysis.history import Axis
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Markers do the same in grey.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777")
+# Okabe and Ito's colours and two of Tol's, which colour-blind readers can tell apart. Markers do the same in grey.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#777777", "#882255", "#332288")
+_WIDTH_INCHES, _PANEL_INCHES, _LABEL_INCHES = 6.3, 2.7, 0.8
 _MARKERS = "os^DvP*X"
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -32,15 +35,32 @@ def draw_figure(curves: Sequence[Curve], axis: Axis, file_format: str) -> bytes:
     """A PNG, SVG or PDF file, with a panel for each environment."""
     envs = list(dict.fromkeys(curve.summary.env for curve in curves))
     with matplotlib.rc_context(_STYLE):
-        figure = Figure(figsize=(6.3, 3.6 * len(envs)), layout="constrained")
-        for env, axes in zip(envs, figure.subplots(len(envs), squeeze=False)[:, 0], strict=True):
-            _draw_panel(axes, [curve for curve in curves if curve.summary.env == env], axis)
+        figure = _compose([[curve for curve in curves if curve.summary.env == env] for env in envs], axis)
         file = io.BytesIO()
-        figure.savefig(file, format=file_format, dpi=300, bbox_inches="tight")
+        figure.savefig(file, format=file_format, dpi=300, bbox_inches="tight", bbox_extra_artists=_parts(figure))
     return file.getvalue()
 
 
-def _draw_panel(axes: Axes, curves: Sequence[Curve], axis: Axis) -> None:
+def _parts(figure: Figure) -> list[Artist]:
+    """All that the page must hold, with legends that are wider than their panel."""
+    return [*figure.axes, *filter(None, (axes.get_legend() for axes in figure.axes))]
+
+
+def _compose(panels: Sequence[Sequence[Curve]], axis: Axis) -> Figure:
+    """Each legend has a row of its own, as tall as it turns out to be, so that it takes nothing from its curves."""
+    figure = Figure(layout="constrained")
+    grid = figure.add_gridspec(2 * len(panels))
+    heights = []
+    for place, curves in enumerate(panels):
+        legend = _draw_panel(figure.add_subplot(grid[2 * place]), figure.add_subplot(grid[2 * place + 1]), curves, axis)
+        legend.set_in_layout(False)
+        heights += _PANEL_INCHES, legend.get_window_extent().height / figure.dpi
+    grid.set_height_ratios(heights)
+    figure.set_size_inches(_WIDTH_INCHES, sum(heights) + _LABEL_INCHES * len(panels))
+    return figure
+
+
+def _draw_panel(axes: Axes, below: Axes, curves: Sequence[Curve], axis: Axis) -> Legend:
     handles, labels = [], []
     for curve, colour, marker in zip(curves, itertools.cycle(COLOURS), itertools.cycle(_MARKERS)):
         whole = max(1, int((curve.x <= curve.complete_until).sum()))
@@ -76,6 +96,7 @@ def _draw_panel(axes: Axes, curves: Sequence[Curve], axis: Axis) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if axis != "seconds" else "{x:,g}")
     axes.grid(alpha=0.25, linewidth=0.5)
     columns = max(1, min(3, 95 // (max(map(len, labels)) + 6)))
-    axes.legend(
-        handles, labels, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=columns, frameon=False, title=key
-    ).get_title().set(color="#555555", fontsize=8)
+    below.set_axis_off()
+    legend = below.legend(handles, labels, loc="center", ncols=columns, frameon=False, title=key)
+    legend.get_title().set(color="#555555", fontsize=8)
+    return legend
