@@ -35,7 +35,7 @@ def draw_figure(curves: Sequence[Curve], axis: Axis, file_format: str) -> bytes:
     """A PNG, SVG or PDF file, with a panel for each environment."""
     envs = list(dict.fromkeys(curve.summary.env for curve in curves))
     with matplotlib.rc_context(_STYLE):
-        figure = _compose([[curve for curve in curves if curve.summary.env == env] for env in envs], axis)
+        figure = compose([[curve for curve in curves if curve.summary.env == env] for env in envs], axis)
         file = io.BytesIO()
         figure.savefig(file, format=file_format, dpi=300, bbox_inches="tight", bbox_extra_artists=_parts(figure))
     return file.getvalue()
@@ -46,11 +46,11 @@ def _parts(figure: Figure) -> list[Artist]:
     return [*figure.axes, *filter(None, (axes.get_legend() for axes in figure.axes))]
 
 
-def _compose(panels: Sequence[Sequence[Curve]], axis: Axis) -> Figure:
+def compose(panels: Sequence[Sequence[Curve]], axis: Axis) -> Figure:
     """Each legend has a row of its own, as tall as it turns out to be, so that it takes nothing from its curves."""
     figure = Figure(layout="constrained")
     grid = figure.add_gridspec(2 * len(panels))
-    heights = []
+    heights: list[float] = []
     for place, curves in enumerate(panels):
         legend = _draw_panel(figure.add_subplot(grid[2 * place]), figure.add_subplot(grid[2 * place + 1]), curves, axis)
         legend.set_in_layout(False)

@@ -9,7 +9,7 @@ import pytest
 from gymdeck.engine.analysis.chart import text_chart
 from gymdeck.engine.analysis.compare import compare_runs
 from gymdeck.engine.analysis.curves import learning_curves
-from gymdeck.engine.analysis.plot import draw_figure
+from gymdeck.engine.analysis.plot import compose, draw_figure
 from gymdeck.engine.analysis.table import as_csv, table_rows
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Change, Config
@@ -115,6 +115,15 @@ def test_a_solved_seed_stays_in_the_curve_and_an_unfinished_one_ends_it(made):
 def test_long_curves_are_averaged_not_sampled(made):
     (curve,) = learning_curves(compare_runs([made([0, 10] * 1000)]))
     assert len(curve.x) == 200 and np.allclose(curve.mean, 5)
+
+
+def test_a_long_legend_leaves_the_curves_their_room(made):
+    comparison = compare_runs(made([1, 2], values={"env.kwargs.note": letter * 60}) for letter in "abcdefghijkl")
+    figure = compose([learning_curves(comparison)], "env_steps")
+    figure.draw_without_rendering()
+    panel, below = figure.axes
+    assert panel.get_window_extent().height / figure.dpi > 2.5
+    assert not below.get_legend().get_window_extent().overlaps(panel.xaxis.label.get_window_extent())
 
 
 def test_users_text_stays_text(made):
