@@ -56,8 +56,8 @@ IMPROVING = {"run.start_from": "cautious", "run.steps": 45_000, "env.fall_reward
 GUARDED = {
     "safety.policy": "cautious",
     "safety.threshold": 0.001,
-    "safety.share": 0.7,
-    "safety.share_horizon": 14_500,
+    "safety.share": 0.9,
+    "safety.share_horizon": 11_500,
     "safety.learning_rate": 0.0,
 }
 

@@ -53,6 +53,8 @@ def _check_agent(config: Config, layout: Layout) -> None:
     explore = config.explore
     if layout.actions.discrete and (explore.gaussian or explore.uniform or explore.ou_deviation):
         raise InputError(f"Action noise needs continuous actions. For {config.env.id}, use explore.epsilon.")
+    if layout.actions.discrete and config.env.effort_cost:
+        raise InputError(f"env.effort_cost needs continuous actions, but {config.env.id} has discrete ones.")
 
 
 def check_combinations(config: Config) -> None:

@@ -31,6 +31,8 @@ class Shaping(NamedTuple):
     clip: bool = False
     # Added for a fall, or None to leave falls as they were paid.
     fall_reward: float | None = None
+    # Taken for each unit of a continuous action's size.
+    effort_cost: float = 0.0
 
 
 class Replay:
@@ -117,6 +119,9 @@ class Replay:
         reward = self._take("reward", cells)
         if shaping.fall_reward is not None:
             reward += self._take("fell", cells) * np.float32(shaping.fall_reward)
+        if shaping.effort_cost:
+            # A rollout holds actions as they were drawn, before they were clipped.
+            reward -= np.minimum(np.abs(self._take("action", cells)), 1).sum(-1) * np.float32(shaping.effort_cost)
         return (np.clip(reward, -1, 1) if shaping.clip else reward) * np.float32(shaping.scale)
 
     def _features(self, cells: np.ndarray) -> np.ndarray:

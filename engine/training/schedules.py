@@ -41,4 +41,5 @@ def shaping(config: Config, clock: Clock) -> Shaping:
     fall = env.fall_reward
     if fall is not None and env.fall_reward_end is not None:
         fall += (env.fall_reward_end - fall) * min(1, clock.decisions / env.fall_reward_horizon)
-    return Shaping(config.agent.gamma, env.reward_scale, env.clip_rewards, fall)
+    effort = env.effort_cost * min(1, clock.decisions / env.effort_cost_horizon)
+    return Shaping(config.agent.gamma, env.reward_scale, env.clip_rewards, fall, effort)

@@ -38,6 +38,11 @@ def test_updates_take_a_second_core_only_where_they_are_most_of_the_work(setting
     assert (run.mode, run.learner_threads) == expected
 
 
+def test_effort_has_no_size_among_discrete_actions():
+    with pytest.raises(InputError, match="effort_cost needs continuous actions"):
+        resolve(build_request("cartpole", ["env.effort_cost=0.1"]))
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.batch import EnvBatch
+from gymdeck.engine.envs.batch import EnvBatch, Tick
 from gymdeck.engine.envs.trial import try_env
 from gymdeck.engine.replay import segments
 from gymdeck.engine.replay.buffer import Replay, Shaping
@@ -56,6 +56,14 @@ def test_n_step_returns_stop_at_the_end_of_the_episode():
 def test_a_fall_is_terminal_and_its_penalty_is_replaced():
     replay = filled(kwargs={"ending": "fall"}, falls="penalty", fall_reward=-5, action_repeat=3)
     assert transitions(replay, fall_reward=-5, scale=2) == {((0,), (1 + 2 - 5) * 2, 0, (3,))}
+
+
+def test_effort_is_charged_for_each_action_as_the_environment_got_it():
+    view, actions = np.zeros((1, 1, 1), np.float32), np.array([[[0, 0]], [[0.5, -0.25]], [[-3, 0]]], np.float32)
+    replay = Replay(10, view, actions[0], 1)
+    for age, action in enumerate(actions):
+        replay.add(view, action, Tick([1], [False], [False], [age]))
+    assert replay.rollout(2, Shaping(0.5, scale=10, effort_cost=0.4)).reward.ravel() == pytest.approx([7, 6])
 
 
 def test_history_shows_each_observation_of_a_repeat_and_zeros_for_the_rest():

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Leaf, ObservationLayout
@@ -13,8 +14,8 @@ from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.training import seeds
 from gymdeck.engine.training.judge import may_yet_pass, passes
 from gymdeck.engine.training.normalizer import Normalizer
-from gymdeck.engine.training.schedules import Clock, scheduled
 from tests.support import toy, train_here
+from gymdeck.engine.training.schedules import Clock, scheduled, shaping
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,13 @@ from tests.support import toy, train_here
 )
 def test_schedules(shape, clock, expected):
     assert scheduled(shape, 1, 0.2, 100, clock) == pytest.approx(expected)
+
+
+def test_the_costs_of_falls_and_effort_rise_over_their_horizons():
+    falls = {"env.fall_reward": 0, "env.fall_reward_end": -40, "env.fall_reward_horizon": 200}
+    config = with_values(Config(), {**falls, "env.effort_cost": 0.5, "env.effort_cost_horizon": 100})
+    early, late = shaping(config, Clock(50, 0)), shaping(config, Clock(900, 0))
+    assert (early.fall_reward, early.effort_cost, late.fall_reward, late.effort_cost) == (-10, 0.25, -40, 0.5)
 
 
 def test_the_normalizer_agrees_with_the_whole_sample():

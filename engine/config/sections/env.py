@@ -31,3 +31,7 @@ class EnvSettings(Section, frozen=True):
     fall_reward: Annotated[float | None, doc("Train on this in place of the reward for a fall.")] = None
     fall_reward_end: Annotated[float | None, doc("The value that fall_reward moves to, linearly.")] = None
     fall_reward_horizon: Annotated[int, doc("Decisions until it gets there.", ge=1, le=MAX_STEPS)] = 100_000
+    effort_cost: Annotated[
+        float, doc("Take this times the sum of a continuous action's sizes from each decision's reward.", ge=0, le=1e6)
+    ] = 0.0
+    effort_cost_horizon: Annotated[int, doc("Decisions over which it rises from nothing.", ge=1, le=MAX_STEPS)] = 1
