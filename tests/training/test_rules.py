@@ -14,8 +14,8 @@ from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.training import seeds
 from gymdeck.engine.training.judge import may_yet_pass, passes
 from gymdeck.engine.training.normalizer import Normalizer
-from tests.support import toy, train_here
 from gymdeck.engine.training.schedules import Clock, scheduled, shaping
+from tests.support import toy, train_here
 
 
 @pytest.mark.parametrize(
