@@ -124,17 +124,18 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
     threads = run.threads or min(2, cores())
     settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
     if SETTINGS["run.mode"].applies_to(config.agent.name):
-        large = _is_large(config, layout, threads)
+        precision = run.precision if run.precision != "auto" else "bfloat16" if _has_bfloat16() else "float32"
+        settled["run.precision"] = precision
+        # In bfloat16, products of middling size are too quick to be worth sharing.
+        large = _is_large(config, layout, may_share=threads > 1 and precision == "float32")
         settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
         if run.mode == "auto":
             # A user's agent may draw random numbers that XLA would not repeat.
             settled["run.mode"] = "graph" if large or agent_kind(config.agent.name) == "custom" else "xla"
-        if run.precision == "auto":
-            settled["run.precision"] = "bfloat16" if _has_bfloat16() else "float32"
     return settled
 
 
-def _is_large(config: Config, layout: Layout, threads: int) -> bool:
+def _is_large(config: Config, layout: Layout, *, may_share: bool) -> bool:
     """Whether updates are better off without XLA, where they can use several threads."""
     agent = config.agent
     widest = max((*agent.layers, *agent.critic_layers), default=0)
@@ -143,7 +144,7 @@ def _is_large(config: Config, layout: Layout, threads: int) -> bool:
         # Their actor and critics learn side by side, which pays if collecting leaves the second core idle.
         samples = agent.batch_size * config.train.updates_per_decision / config.env.action_repeat
         busy = samples * agent.critics * widest**2 >= _LEAST_WORK_TO_SHARE
-        large = busy and (large or (threads > 1 and widest >= _NARROWEST_SHARED_LAYER))
+        large = busy and (large or (may_share and widest >= _NARROWEST_SHARED_LAYER))
     return large or bool(layout.observations.image)
 
 

@@ -29,6 +29,7 @@ def test_spellings_of_a_whole_number(text):
         ((), ("xla", 1)),
         (("train.updates_per_decision=3",), ("graph", 2)),
         (("train.updates_per_decision=3", "run.threads=1"), ("xla", 1)),
+        (("train.updates_per_decision=3", "run.precision=bfloat16"), ("xla", 1)),
         (("agent.critic_layers=[256,256]", "train.updates_per_decision=0.125"), ("xla", 1)),
         (("agent.critic_layers=[256,256]",), ("graph", 2)),
     ],
