@@ -124,7 +124,9 @@ def _settled(config: Config, layout: Layout) -> dict[str, Any]:
     threads = run.threads or min(2, cores())
     settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
     if SETTINGS["run.mode"].applies_to(config.agent.name):
-        precision = run.precision if run.precision != "auto" else "bfloat16" if _has_bfloat16() else "float32"
+        precision = run.precision
+        if precision == "auto":
+            precision = "bfloat16" if _has_bfloat16() else "float32"
         settled["run.precision"] = precision
         # In bfloat16, products of middling size are too quick to be worth sharing.
         large = _is_large(config, layout, may_share=threads > 1 and precision == "float32")

@@ -16,7 +16,7 @@ class Clock(NamedTuple):
 def scheduled(shape: Schedule, start: float, floor: float, horizon: int, clock: Clock) -> float:
     floor = min(floor, start)
     if shape == "linear":
-        return start + (floor - start) * min(1, clock.decisions / horizon)
+        return _linear(start, floor, horizon, clock)
     if shape == "exponential":
         return floor + (start - floor) * math.exp(-clock.decisions / horizon)
     if shape == "logarithmic":
@@ -40,6 +40,10 @@ def shaping(config: Config, clock: Clock) -> Shaping:
     env = config.env
     fall = env.fall_reward
     if fall is not None and env.fall_reward_end is not None:
-        fall += (env.fall_reward_end - fall) * min(1, clock.decisions / env.fall_reward_horizon)
-    effort = env.effort_cost * min(1, clock.decisions / env.effort_cost_horizon)
+        fall = _linear(fall, env.fall_reward_end, env.fall_reward_horizon, clock)
+    effort = _linear(0, env.effort_cost, env.effort_cost_horizon, clock)
     return Shaping(config.agent.gamma, env.reward_scale, env.clip_rewards, fall, effort)
+
+
+def _linear(start: float, end: float, horizon: int, clock: Clock) -> float:
+    return start + (end - start) * min(1, clock.decisions / horizon)
