@@ -1,4 +1,6 @@
-"""The two kinds of failure that reach users as a short message."""
+"""The two kinds of failure that reach users as a short message. Hosts import this, on Python 3.8 too."""
+
+from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
@@ -20,7 +22,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def describe(error: BaseException) -> str:
     """The cause of a failure in one line."""
-    if isinstance(error, InputError | RunError):
+    if isinstance(error, (InputError, RunError)):
         return str(error)
     lines = str(error).strip().splitlines()
     return f"{type(error).__name__}: {lines[0]}" if lines else type(error).__name__

@@ -1,6 +1,5 @@
-"""Loading what `file.py:name` refers to."""
+"""Loading the agent that `file.py:name` refers to, from the run's copies."""
 
-import hashlib
 import importlib.util
 import symtable
 import sys
@@ -24,26 +23,26 @@ def check_reference(file: str, name: str) -> None:
         raise InputError(f"{path.name} defines no {name}.{suggest(name, names)}")
 
 
-def load_reference(file: str, name: str, copies: Path | None = None) -> Any:
-    """Import a user's file, or its copy in `copies` if the original is gone, and take `name` from it."""
-    path = Path(file)
-    if not path.is_file() and copies and (copies / path.name).is_file():
-        path = copies / path.name
-    if not path.is_file():
-        raise InputError(f"The file {file} does not exist.")
-    # A name of its own, because users call their files env.py, gym.py or random.py.
-    module_name = f"user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    if module_name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(module_name, path)
-        assert spec and spec.loader
+def load_reference(file: str, name: str, code: Path | None = None) -> Any:
+    """Import a user's file as the run's folder of `code` has it, and take `name` from it."""
+    from gymdeck.engine.envs.frozen import read_frozen
+    from gymdeck.engine.envs.originals import check_originals
+    from gymdeck.engine.host.frozen import FrozenFiles
+    from gymdeck.engine.host.load import import_file, import_privately
+
+    path, frozen = Path(file), code and read_frozen(code)
+    if code and frozen and (agent := frozen.agent):
+        check_originals(frozen, code)
+        sys.path += agent.last_paths
+        files = FrozenFiles(**frozen.file_options(agent, code))
+        files.install_imports()
+        module = import_file(file, agent.entry, files) if "." in agent.entry else import_privately(file, files)
+    else:
+        source = code / path.name if code and (code / path.name).is_file() else path
+        if not source.is_file():
+            raise InputError(f"The file {file} does not exist.")
         sys.path.append(str(path.parent))
-        module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[module_name]
-            raise
-    names = vars(sys.modules[module_name])
-    if name not in names:
-        raise InputError(f"{path.name} defines no {name}.{suggest(name, names)}")
-    return names[name]
+        module = import_privately(file, FrozenFiles(copies={file: str(source)}))
+    if name not in vars(module):
+        raise InputError(f"{path.name} defines no {name}.{suggest(name, vars(module))}")
+    return vars(module)[name]

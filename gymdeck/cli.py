@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from gymdeck.commands import experiments, inspect, playing, steering, training, viewing
+from gymdeck.commands import checking, experiments, inspect, playing, steering, training, viewing
 from gymdeck.commands.options import HomeOption
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import prepare_environment
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (training, inspect, steering, playing, viewing, experiments):
+for group in (training, checking, inspect, steering, playing, viewing, experiments):
     app.add_typer(group.app)
 
 

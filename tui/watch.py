@@ -16,9 +16,9 @@ class _Steered(LiveView):
 
 
 class WatchApp(TerminalApp, inherit_bindings=False):
-    def __init__(self, home: Home, folder: Path, checkpoint: str) -> None:
+    def __init__(self, home: Home, folder: Path, checkpoint: str, code: Path | None = None) -> None:
         super().__init__(home)
-        self.view = _Steered()
+        self.view = _Steered(code)
         self._wanted = folder, checkpoint
 
     def compose(self) -> ComposeResult:

@@ -15,8 +15,11 @@ from gymdeck.engine.config.request import Request, with_new_budget
 from gymdeck.engine.config.schema import SETTINGS, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.catalog import game_system
+from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.layout import Layout
-from gymdeck.engine.envs.probe import probe
+from gymdeck.engine.envs.probe import probe, tried
+from gymdeck.engine.envs.python import active_python, check_python
+from gymdeck.engine.envs.spreading import spread
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.processes import cores
 
@@ -43,7 +46,13 @@ def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Co
         raise InputError("Name a preset, a TOML file or an --env. `gymdeck presets` lists the presets.")
 
     system = game_system(values["env.id"])
-    layout = probe(with_values(Config(), {**default_values(system or "any"), **values}))
+    task = _with_python(with_values(Config(), {**default_values(system or "any"), **values}), "env.id" in given)
+    layout, traits = probe(task), tried(task).traits
+    values["env.python"] = task.env.python
+    if traits.exclusive == "machine":
+        if given.get("env.count", 1) > 1:
+            raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
+        values["env.count"] = 1
     agent = values["agent.name"] = values.get("agent.name") or fitting_agent(layout)
     _refuse_idle_settings(given, agent)
     defaults = _defaults(agent, layout, system)
@@ -58,13 +67,32 @@ def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Co
     if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, layout))
         config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
-    return with_values(config, _settled(config, layout)), layout
+    return with_values(config, _settled(config, layout, traits)), layout
 
 
 def fitting_agent(layout: Layout) -> str:
     if not layout.actions.discrete:
         return "tqc"
     return "q-learning" if 0 < layout.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
+
+
+def _with_python(config: Config, asked_for: bool) -> Config:
+    """Settle `env.python`. A preset's own task stays in the Python that it was tuned in."""
+    env = config.env
+    if env.python:
+        return with_values(config, {"env.python": check_python(env.python)})
+    if game_system(env.id) or not (asked_for or ":" in env.id) or not (python := active_python()):
+        return config
+    theirs = with_values(config, {"env.python": python})
+    try:
+        probe(theirs)
+    except InputError:
+        # Their Python may lack what one of Gymnasium's own tasks needs, such as Box2D.
+        with suppress(InputError):
+            if ":" not in env.id and probe(config):
+                return config
+        raise
+    return theirs
 
 
 def _with_preset(source: str | None, given: dict[str, Any], saved: Path | None) -> dict[str, Any]:
@@ -119,10 +147,15 @@ def _defaults(agent: str, layout: Layout, system: str | None) -> dict[str, Any]:
     return defaults
 
 
-def _settled(config: Config, layout: Layout) -> dict[str, Any]:
+def _settled(config: Config, layout: Layout, traits: Traits) -> dict[str, Any]:
     run = config.run
     threads = run.threads or min(2, cores())
-    settled: dict[str, Any] = {"run.threads": threads, "env.max_episode_steps": layout.max_episode_steps}
+    processes, busy = spread(config, traits, run.threads or cores(), bool(layout.observations.image))
+    settled: dict[str, Any] = {
+        "run.threads": run.threads or min(cores(), busy + 1),
+        "env.processes": processes,
+        "env.max_episode_steps": layout.max_episode_steps,
+    }
     if SETTINGS["run.mode"].applies_to(config.agent.name):
         precision = run.precision
         if precision == "auto":

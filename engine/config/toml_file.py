@@ -1,5 +1,6 @@
 """Config files: reading them with errors that name the line, and writing them."""
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -53,11 +54,14 @@ def read_config(path: Path) -> Config:
 
 
 def anchor_references(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """Make the file in each `file.py:name` absolute, taking it as relative to `folder`."""
+    """Make the file in each `file.py:name`, and the Python, absolute, taking them as relative to `folder`."""
     anchored = dict(values)
     for key in ("env.id", "agent.name"):
         if reference := split_reference(values.get(key, "")):
             anchored[key] = f"{(folder / Path(reference[0]).expanduser()).resolve()}:{reference[1]}"
+    if "/" in (python := values.get("env.python", "")) or (python and (folder / python).is_dir()):
+        # Not resolved: a virtual environment's Python is a link to another.
+        anchored["env.python"] = os.path.abspath(folder / Path(python).expanduser())  # noqa: PTH100
     return anchored
 
 

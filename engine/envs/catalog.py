@@ -16,6 +16,11 @@ def game_system(env_id: str) -> Literal["atari", "retro"] | None:
     return "retro" if env_id.startswith("retro/") else None
 
 
+def is_built_in(env_id: str, python: str) -> bool:
+    """Whether it is one of the tasks that come with gymdeck, and so none of the user's code."""
+    return not python and ":" not in env_id
+
+
 def needed_extra(env_id: str) -> Extra | None:
     if re.fullmatch(r"\w+BulletEnv-v\d+", env_id):
         return Extra("bullet", "pybullet_envs_gymnasium")

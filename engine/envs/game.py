@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.batch import CUT
 from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.host.copies import CUT
 
 FRAMES_PER_STEP = 4
 # Half an hour of play.

@@ -1,79 +1,160 @@
-"""Trying an environment against Gymnasium's API. Run as a module, it answers `probe`."""
+"""Trying an environment in hosts of its own: does it keep to the API, what does it cost, and how do copies behave?
 
-import inspect
-import os
-import sys
-import traceback
-from pathlib import Path
-from typing import Any
+The first host plays a few dozen random steps, then others, and then the first ones again. Further hosts play those
+first steps beside other copies. Where the same seeds and actions give other results, something is shared or kept.
+"""
 
-import msgspec
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
 import numpy as np
+from msgspec.structs import replace
 
-from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.adapter import Motor, Senses
-from gymdeck.engine.envs.batch import read_reward
-from gymdeck.engine.envs.layout import Layout
-from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.spaces import read_layout
-from gymdeck.engine.errors import InputError, RunError, describe
-from gymdeck.engine.processes import take_stdout
+from gymdeck.engine.envs.frozen import Traits
+from gymdeck.engine.envs.hosts import BUILT_IN, Facts, Hosts, Site
+from gymdeck.engine.envs.layout import DEFAULT_LIMITS
+from gymdeck.engine.envs.process import EnvError
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.host.copies import Rules
+
+# Each stretch of play has at most this many ticks, and beyond the fewest, at most these seconds.
+_FEWEST_TICKS, _MOST_TICKS, _SECONDS = 4, 64, 0.15
+_SECONDS_FOR_A_LONG_EPISODE, _STEPS_AT_ONCE = 1.5, 200
+# A picture is too dim to learn from if its brightest pixel is within this share of its declared range.
+_DIM = 1 / 32
 
 
-def try_env(config: Config, code: Path | None = None) -> Layout:
-    env = make_env(config, code)
-    layout = read_layout(env, config.env)
-    parameters = inspect.signature(env.unwrapped.reset).parameters
-    if "seed" not in parameters and not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
-        raise InputError("reset() takes no seed. Write: def reset(self, *, seed=None, options=None).")
-    senses = Senses(layout.observations, 1, 1, 1)
-    observation, _ = _unpack(env.reset(seed=0), "reset", "observation, info")
-    senses.see(0, 0, observation)
-    neutral = np.zeros(1, int) if layout.actions.discrete else np.zeros((1, layout.actions.size), np.float32)
-    outcome = env.step(Motor(layout.actions)(neutral)[0])
-    observation, reward, *flags, _ = _unpack(outcome, "step", "observation, reward, terminated, truncated, info")
-    senses.see(0, 0, observation)
-    read_reward(reward)
-    if any(np.size(flag) != 1 or np.asarray(flag).dtype.kind not in "biuf" for flag in flags):
-        raise InputError("step() must return terminated and truncated as booleans.")
-    env.close()
-    return layout
+class Trial(NamedTuple):
+    facts: Facts
+    traits: Traits
+    # As `Study.findings` gives them.
+    findings: dict[str, Any]
 
 
-def _unpack(outcome: Any, method: str, parts: str) -> tuple[Any, ...]:
-    if (
-        not isinstance(outcome, tuple | list)
-        or len(outcome) != parts.count(",") + 1
-        or not isinstance(outcome[-1], dict)
-    ):
-        raise InputError(f"{method}() must return ({parts}), with info a dict, as Gymnasium's API has it.")
-    return tuple(outcome)
+def run_trial(config: Config, site: Site) -> Trial:
+    """Raises InputError, with the cause, if the environment cannot be trained on."""
+    try:
+        return _Trial(config, site).run()
+    except EnvError as error:
+        raise InputError(f"The environment failed in its trial: {error}.") from None
 
 
-def _explain(error: BaseException, env_id: str) -> str:
-    if isinstance(error, InputError):
-        return str(error)
-    if isinstance(error, RunError):
-        return f"The environment breaks Gymnasium's API: {error}."
-    file = (split_reference(env_id) or (None,))[0]
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-    place = f" ({Path(file).name}, line {lines[-1]})" if file and lines else ""
-    return f"The environment raised {describe(error)[:300]}{place}."
+def check_brightness(trial: Trial) -> None:
+    if image := trial.facts.observations.image:
+        name, top = trial.facts.observations.leaves[0].name, 255 // image.gain
+        if 0 < (brightest := trial.findings["ranges"].get(name, (0, 0))[1]) <= top * _DIM:
+            raise InputError(
+                f"{name} is declared to reach {top:g}, but its brightest pixel was {brightest:.3g}, so the agent "
+                "would see a blank picture. Give its Box the range that the pixels really have."
+            )
 
 
-def _answer() -> None:
-    config: Config = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Config)
-    with take_stdout() as channel:
-        result: Layout | str
+class _Trial:
+    def __init__(self, config: Config, site: Site) -> None:
+        self._config, self._site = config, site
+        self._first: list[Any] = []
+
+    def run(self) -> Trial:
+        began = time.monotonic()
+        with self._open(1) as hosts:
+            # Another copy may wait for this one for ever.
+            self._patience = 5 + 3 * (time.monotonic() - began)
+            self._first = first = _for_a_moment(self._play(hosts))
+            if self._site is BUILT_IN:
+                findings = hosts.ask("findings")[0]
+                return Trial(hosts.facts, Traits(findings["step_seconds"], findings["busy_seconds"]), findings)
+            others = _for_a_moment(self._play(hosts, seed=1000))
+            repeats = self._repeats(self._play(hosts))
+            findings = hosts.ask("findings")[0]
+            self._patience += 20 * findings["step_seconds"]
+            exclusive, evidence, repeatable = self._with_others(hosts, repeats)
+            if exclusive == "nothing" and (findings["shared"] or findings["sources"]["shares"]):
+                exclusive, evidence = "process", "its code changes variables of a module or class"
+            ended = any(outcome[3] for outcome, _ in first + others)
+            long = not (ended or hosts.facts.limit) and self._ends_late(hosts, findings["step_seconds"])
+        traits = Traits(
+            findings["step_seconds"],
+            findings["busy_seconds"],
+            exclusive,  # type: ignore[arg-type]
+            evidence,
+            repeatable,
+            history=bool(findings["carried"] or findings["shared"]) or (repeatable and not repeats),
+            carried=findings["carried"] + findings["shared"],
+            draws=findings["draws"],
+            long_episodes=long,
+        )
+        return Trial(hosts.facts, traits, findings)
+
+    def _with_others(self, hosts: Hosts, repeats: bool) -> tuple[str, str, bool]:
+        """What two copies cannot both use, the evidence, and whether episodes can be repeated. May close `hosts`."""
+        together = self._compare(2, hosts)
+        if together is True:
+            return "nothing", "", True
+        beside = self._compare(1, hosts)
+        if beside is True:
+            return "process", together or "two copies in one process changed each other's episodes", True
+        hosts.close()
+        with self._open(1) as alone:
+            repeatable = self._repeats(self._play(alone))
+        if beside is False and not repeatable:
+            return "process", "its episodes cannot be repeated, so what copies share cannot be ruled out", False
+        return "machine", beside or "copies in two processes changed each other's episodes", repeatable
+
+    def _compare(self, count: int, neighbour: Hosts | None = None) -> Any:
+        """Whether a new host's first copy repeats the first steps while others play; or how that failed."""
+        impatient = replace(self._config, env=replace(self._config.env, timeout=self._patience * count))
         try:
-            result = try_env(config, Path(sys.argv[1]) if sys.argv[1] else None)
-        except (Exception, SystemExit) as error:
-            result = _explain(error, config.env.id)
-        channel.write(msgspec.msgpack.encode(result))
-        channel.flush()
-        os._exit(0)  # Threads that the environment left must not keep the caller waiting.
+            with self._open(count, impatient) as hosts:
+                beside = self._play(neighbour, seed=2000) if neighbour else itertools.repeat(None)
+                return self._repeats(step for step, _ in zip(self._play(hosts), beside, strict=False))
+        except (EnvError, InputError) as error:
+            return f"with a second copy, {str(error).partition('. If its calls')[0].rstrip('.')}"
+
+    def _ends_late(self, hosts: Hosts, step_seconds: float) -> bool:
+        if not hosts.members or step_seconds * DEFAULT_LIMITS[0] > _SECONDS_FOR_A_LONG_EPISODE:
+            return False
+        deadline = time.monotonic() + _SECONDS_FOR_A_LONG_EPISODE
+        with suppress(EnvError):  # Training will meet the fault too, and say at which step.
+            hosts.be_patient_for(self._patience)
+            for (*_, ending), _ in self._play(hosts, seed=3000, repeat=_STEPS_AT_ONCE):
+                if ending or time.monotonic() > deadline:
+                    return bool(ending and DEFAULT_LIMITS[0] < ending[1] < DEFAULT_LIMITS[1])
+        return False
+
+    def _repeats(self, steps: Iterator[Any]) -> bool:
+        return list(itertools.islice(steps, len(self._first))) == self._first
+
+    def _open(self, count: int, config: Config | None = None) -> Hosts:
+        return Hosts(config or self._config, self._site, count, 1, trial=True)
+
+    def _play(self, hosts: Hosts, seed: int = 0, repeat: int = 1) -> Iterator[Any]:
+        """The first copy's outcome and observation at each tick of random play. Other copies play other episodes."""
+        hosts.ask("follow", tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat)))
+        randoms = [np.random.default_rng(seed + 500 * place) for place in range(hosts.count)]
+        seeds = [itertools.count(seed + 500 * place) for place in range(hosts.count)]
+        over = [True] * hosts.count
+        while True:
+            actions = [random_actions(hosts.facts.actions, random, 1).tolist()[0] for random in randoms]
+            wanted = [next(each) if ended else None for each, ended in zip(seeds, over, strict=True)]
+            outcomes, seen = hosts.ask("tick", actions, wanted)[0]
+            over = [outcome[3] is not None for outcome in outcomes]
+            yield outcomes[0], hash(seen[: len(seen) // hosts.count])
 
 
-if __name__ == "__main__":
-    _answer()
+def _for_a_moment(steps: Iterator[Any]) -> list[Any]:
+    played = list(itertools.islice(steps, _FEWEST_TICKS))
+    deadline = time.monotonic() + _SECONDS
+    while len(played) < _MOST_TICKS and time.monotonic() < deadline:
+        played.append(next(steps))
+    return played
+
+
+def try_env(config, code=None):  # TEMP
+    from gymdeck.engine.envs.probe import run_layout
+
+    return run_layout(config, code)

@@ -8,6 +8,8 @@ import numpy as np
 from Box2D import b2RayCastCallback
 from gymnasium.envs.box2d import bipedal_walker as rules
 
+from gymdeck.engine.host.quirks import renew_world
+
 _TOP_SPEEDS = (rules.SPEED_HIP, rules.SPEED_KNEE) * 2
 _RAYS = [
     (math.sin(1.5 * ray / 10) * rules.LIDAR_RANGE, math.cos(1.5 * ray / 10) * rules.LIDAR_RANGE) for ray in range(10)
@@ -17,12 +19,8 @@ _EFFORT_COST = np.float32(0.00035 * rules.MOTORS_TORQUE)
 
 
 class FreshWorld(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """BipedalWalker keeps its Box2D world across resets, and the solver's leftovers change later episodes."""
-
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        walker: Any = self.unwrapped
-        walker._destroy()
-        walker.world = type(walker.world)()
+        renew_world(self.unwrapped)
         return self.env.reset(seed=seed, options=options)
 
 

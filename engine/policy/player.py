@@ -7,54 +7,68 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.batch import read_reward
-from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.errors import InputError
+from gymdeck.engine.envs.layout import DEFAULT_LIMITS
+from gymdeck.engine.envs.probe import open_hosts
+from gymdeck.engine.envs.process import EnvError
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.host.adapter import Encoded
+from gymdeck.engine.host.copies import Rules
 from gymdeck.engine.policy.policy import Policy
 
 
 class Moment(NamedTuple):
-    step: int
-    observation: Any
-    # None at the episode's start.
+    steps: int
+    # In the agent's terms: an index, or numbers from −1 to 1. None at the episode's start.
     action: Any
     score: float
     over: bool
+    # Ended by the limit that gymdeck gives an environment which has none.
+    cut: bool = False
 
 
 class Player:
     def __init__(self, config: Config, code: Path | None = None) -> None:
-        self.env = make_env(config, code, render=True)
+        self._hosts = open_hosts(config, code, 1, 1, render=True)
+        self.facts = self._hosts.facts
+        # The environment itself, if it is a built-in task.
+        self.env = self._hosts.within
         # Steps per second at natural speed.
-        self.fps = float(self.env.metadata.get("render_fps") or 30)
+        self.fps = self.facts.fps
+        self._no_action = 0 if self.facts.actions.discrete else [0.0] * self.facts.actions.size
+        self._ask("follow", tuple(Rules(DEFAULT_LIMITS[0])))
+
+    def reset(self, seed: int) -> Encoded:
+        return self._tick(self._no_action, seed)[1]
 
     def play(self, policy: Policy, seed: int) -> Iterator[Moment]:
         """One episode. Between moments, `frame()` shows the current one."""
-        observation, _ = self.env.reset(seed=seed)
+        limit = policy.spec.layout.max_episode_steps
+        self._ask("follow", tuple(Rules(limit)))
+        observation = self.reset(seed)
         policy.reset(seed)
-        moment = Moment(0, observation, None, 0.0, False)
+        moment = Moment(0, None, 0.0, False)
         yield moment
         while not moment.over:
-            action = policy(moment.observation)
-            observation, reward, terminated, truncated, _ = self.env.step(action)
-            over = bool(terminated or truncated) or moment.step + 1 >= policy.spec.layout.max_episode_steps
-            moment = Moment(moment.step + 1, observation, action, moment.score + read_reward(reward), over)
+            action = policy.choose(observation)
+            (reward, _, _, ending), observation = self._tick(action.tolist(), None)
+            cut = bool(ending and ending[3]) and limit in DEFAULT_LIMITS and not self.facts.limit
+            moment = Moment(moment.steps + 1, action, moment.score + reward, ending is not None, cut)
             yield moment
 
     def frame(self) -> np.ndarray:
         """[height, width, 3] bytes."""
-        try:
-            frame = np.asarray(self.env.render())
-        except NotImplementedError:
-            frame = np.zeros(0)
-        if frame.ndim not in (2, 3):
-            raise InputError(
-                'The environment draws nothing. Let render() return an image if render_mode is "rgb_array".'
-            )
-        if frame.dtype.kind == "f" and frame.max() <= 1:
-            frame = frame * 255
-        frame = np.atleast_3d(frame).astype(np.uint8, copy=False)
-        return frame.repeat(3, 2) if frame.shape[2] == 1 else frame[..., :3]
+        shape, pixels = self._ask("render")
+        return np.frombuffer(pixels, np.uint8).reshape(shape)
 
     def close(self) -> None:
-        self.env.close()
+        self._hosts.close()
+
+    def _tick(self, action: Any, seed: int | None) -> tuple[Any, Encoded]:
+        outcomes, seen = self._ask("tick", [action], [seed])
+        return outcomes[0], Encoded(np.frombuffer(seen, self.facts.observations.dtype))
+
+    def _ask(self, name: str, *arguments: Any) -> Any:
+        try:
+            return self._hosts.ask(name, *arguments)[0]
+        except EnvError as error:
+            raise RunError(f"The environment failed{' to draw' if name == 'render' else ''}: {error}.") from None

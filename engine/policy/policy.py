@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 
 from gymdeck.engine.archive import Tree
-from gymdeck.engine.envs.adapter import Motor, Senses
-from gymdeck.engine.envs.layout import ActionLayout, Layout
+from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.host.adapter import Encoded, Motor, Senses, random_actions
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor, Scaling
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY, Array, Ops
@@ -46,6 +46,11 @@ class Policy:
             self._random = np.random.default_rng([seed, 1])
 
     def __call__(self, observation: Any) -> Any:
+        action = self.choose(observation)
+        return self._motor(action[None])[0]
+
+    def choose(self, observation: Any) -> np.ndarray:
+        """As a call, but the action is in the agent's terms."""
         spec = self.spec
         if self._senses is None:
             slots = spec.action_repeat if spec.history else 1
@@ -56,9 +61,9 @@ class Policy:
         except RunError as error:
             raise InputError(f"{error}.") from None
         if self._step % spec.action_repeat == 0:
-            self._action = self._motor(self.decide(self._senses.features))[0]
+            self._action = np.asarray(self.decide(self._senses.features))[0]
         self._step += 1
-        return self._action if spec.layout.actions.discrete else self._action.copy()
+        return self._action  # type: ignore[no-any-return]
 
     def outputs(self, features: Array, ops: Ops = NUMPY) -> Array:
         """The network's outputs for [batch, slots, size] encoded observations."""
@@ -84,7 +89,11 @@ class Policy:
         spec = self.spec
         slot = (self._step - 1) % spec.action_repeat
         frame = spec.layout.observations.leaves[0]
-        if spec.takes_stacks and np.size(observation) == spec.inputs.slots * frame.size:
+        if (
+            spec.takes_stacks
+            and not isinstance(observation, Encoded)
+            and np.size(observation) == spec.inputs.slots * frame.size
+        ):
             for place, each in enumerate(np.reshape(observation, (-1, *frame.shape))):
                 if place % senses.views.shape[2] == 0:
                     senses.advance(0)
@@ -95,9 +104,3 @@ class Policy:
             if slot == 0:
                 senses.advance(0)
             senses.see(0, slot if spec.history else 0, observation)
-
-
-def random_actions(layout: ActionLayout, random: np.random.Generator, count: int) -> np.ndarray:
-    if layout.discrete:
-        return random.integers(layout.count, size=count)
-    return random.random((count, layout.size), np.float32) * 2 - 1

@@ -1,149 +1,136 @@
-"""Playing many greedy episodes, in processes of their own. Run as a module, this is one of them."""
+"""Playing many greedy episodes, so that the result does not depend on the machine."""
 
-import os
-import queue
-import signal
-import subprocess
-import sys
+import json
 import threading
-import time
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import IO, Self
+from typing import Protocol
 
-import msgspec
 import numpy as np
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Episode
-from gymdeck.engine.errors import RunError, describe
-from gymdeck.engine.policy.inputs import Scaling
-from gymdeck.engine.policy.policy import Policy, PolicySpec
-from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
+from gymdeck.engine.envs.hosts import Hosts
+from gymdeck.engine.envs.probe import open_hosts, traits_of
+from gymdeck.engine.envs.process import Abandoned, EnvError
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.policy.policy import Policy
 
 _MOST_ENVS = 16
-_CHUNKS = 20
+# Results come in about this many parts, so that a caller can stop early.
+CHUNKS = 20
 
 
-class Job(msgspec.Struct):
-    config: Config
-    spec: PolicySpec
-    # The weights, mean and scale, as float32.
-    arrays: tuple[bytes, bytes, bytes]
-    seeds: list[int]
+class Scorer(Protocol):
+    def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
+        """The episodes in order, a few at a time. Those not yet asked for are mostly never played.
+
+        An environment with a history starts as new. Given `carried`, it goes on from that state instead.
+        """
+
+    def close(self) -> None:
+        """End its processes. A `play` under way raises."""
 
 
 def play_episodes(config: Config, policy: Policy, seeds: Sequence[int], code: Path | None = None) -> list[Episode]:
     """One episode for each seed, in that order, on new environments."""
-    waiting = iter(seeds)
-    count = min(_MOST_ENVS, max(1, len(seeds) // 4))
-    spec = policy.spec
-    envs = EnvBatch(config, spec.layout, lambda: next(waiting, None), count=count, repeat=spec.action_repeat, code=code)
-    policy.reset(seeds[0])
-    with closing(envs):
-        while len(envs.ended) < len(seeds):
-            envs.step(np.asarray(policy.decide(envs.senses.features)))
-    played = dict(envs.ended)
-    return [played[seed] for seed in seeds]
+    with open_hosts(config, code, min(_MOST_ENVS, max(1, len(seeds) // 4)), 1) as hosts:
+        return _play_on(hosts, config, policy, seeds, threading.Event())
 
 
-class Scorers:
-    """A pool of playing processes. How episodes are split up does not depend on its size, so nor do results."""
+class HostScorer:
+    """Scores on copies of the user's environment, which live on from one episode and one call to the next.
 
-    def __init__(self, config: Config, code: Path, processes: int, *, niceness: int = 0) -> None:
-        self._config, self._size = config, processes
-        self._arguments = (str(code), str(niceness), str(os.getpid()))
-        self._threads = ThreadPoolExecutor(processes)
-        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
-        self._all: list[subprocess.Popen[bytes]] = []
-        self._guard = threading.Lock()
-        self._closed = False
+    If episodes depend on earlier ones, a single copy plays them all in order, as the user's own script would.
+    `borrow` gives the hosts of training, for an environment that can exist only once.
+    """
 
-    def play(self, policy: Policy, seeds: Sequence[int]) -> Iterator[list[Episode]]:
-        """The episodes in order, a few at a time. Those not yet asked for are mostly never played."""
-        weights, mean, scale = (array.astype(np.float32).tobytes() for array in (policy.weights, *policy.scaling))
-        size = max(min(5, -(-len(seeds) // 2)), len(seeds) // _CHUNKS)
-        running: deque[Future[list[Episode]]] = deque()
+    def __init__(
+        self, config: Config, code: Path, processes: int, niceness: int = 0, borrow: Callable[[], Hosts] | None = None
+    ) -> None:
+        self._config, self._code, self._processes, self._niceness = config, code, processes, niceness
+        self._traits, self._borrow = traits_of(config, code), borrow
+        self._hosts: Hosts | None = None
+        self._in_order = False
+        self._closed, self._playing = threading.Event(), threading.Lock()
+
+    def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
+        count = 1 if self._traits.exclusive == "machine" else min(self._config.env.count, _MOST_ENVS, len(seeds))
+        size = max(2 * count, len(seeds) // CHUNKS)
         for first in range(0, len(seeds), size):
-            if len(running) == self._size:
-                yield running.popleft().result()
-            job = Job(self._config, policy.spec, (weights, mean, scale), list(seeds[first : first + size]))
-            running.append(self._threads.submit(self._ask, job))
-        while running:
-            yield running.popleft().result()
+            with self._playing:
+                try:
+                    if first == 0:
+                        self._prepare(count, self._traits.history, carried)
+                    played = self._play(policy, seeds[first : first + size], carried)
+                except Abandoned:
+                    raise
+                except RunError as error:
+                    cause = f"The environment failed: {error}." if isinstance(error, EnvError) else error
+                    raise RunError(f"In evaluation: {cause}") from error.__cause__
+            yield played
 
     def close(self) -> None:
-        """End the processes at once. A `play` under way raises."""
-        with self._guard:
-            self._closed = True
-        for process in self._all:
-            process.kill()
-        self._threads.shutdown(cancel_futures=True)
-        for process in self._all:
-            with suppress(BrokenPipeError), process:
-                pass
+        self._closed.set()
+        with self._playing:
+            self._release()
 
-    def __enter__(self) -> Self:
-        return self
+    def _play(self, policy: Policy, seeds: Sequence[int], carried: str | None) -> list[Episode]:
+        if not self._hosts:
+            raise Abandoned
+        played = _play_on(self._hosts, self._config, policy, seeds, self._closed)
+        # A trial of random play can miss a history that only success begins, such as a curriculum's.
+        if not self._in_order and any(self._hosts.ask("remembers")):
+            self._release()
+            self._prepare(1, True, carried)
+            return self._play(policy, seeds, carried)
+        return played
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def _prepare(self, count: int, in_order: bool, carried: str | None) -> None:
+        if self._closed.is_set():
+            raise Abandoned
+        if self._borrow:
+            self._hosts, self._in_order = self._borrow(), True
+            self._hosts.cancel_on(self._closed)
+            self._hosts.ask("recall", json.loads(carried or "{}"))
+            return
+        goes_on = self._in_order and carried is not None
+        in_order = in_order or goes_on
+        if self._hosts and not goes_on and (self._in_order or self._hosts.count != count):
+            self._release()
+        if not self._hosts:
+            options = {"niceness": self._niceness, "cancel": self._closed}
+            self._hosts = open_hosts(self._config, self._code, 1 if in_order else count, self._processes, **options)
+            self._in_order = in_order
+            if not in_order:
+                self._hosts.ask("remembers")
+        if in_order and carried not in (None, "{}"):
+            self._hosts.ask("recall", json.loads(carried or "{}"))
 
-    def _ask(self, job: Job) -> list[Episode]:
-        with self._guard:
-            if self._idle.empty() and not self._closed:
-                # Linux shares the processor among sessions first, so niceness counts only within one.
-                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": False}
-                self._all.append(spawn(f"{__package__}.scoring", *self._arguments, **pipes))
-                self._idle.put(self._all[-1])
-            process = self._idle.get_nowait()
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):
-            _write(process.stdin, job)
-        if not (message := _read(process.stdout)):
-            raise RunError(f"The environment ended its process in evaluation, with status {process.wait()}.")
-        self._idle.put(process)
-        answer: list[Episode] | str = msgspec.msgpack.decode(message, type=list[Episode] | str)
-        if isinstance(answer, str):
-            raise RunError(f"In evaluation: {answer}")
-        return answer
-
-
-def _write(stream: IO[bytes], value: object) -> None:
-    message = msgspec.msgpack.encode(value)
-    stream.write(len(message).to_bytes(8) + message)
-    stream.flush()
-
-
-def _read(stream: IO[bytes]) -> bytes:
-    size = int.from_bytes(stream.read(8))
-    return message if len(message := stream.read(size)) == size else b""
+    def _release(self) -> None:
+        hosts, self._hosts, self._in_order = self._hosts, None, False
+        if hosts and self._borrow:
+            hosts.cancel_on(threading.Event())
+        elif hosts:
+            hosts.close()
 
 
-def _serve(code: Path, niceness: int, parent: int) -> None:
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    os.nice(niceness)
-    # A shutdown signals every process at once, and the run should then save, not fail.
-    for each in STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    with take_stdout() as channel:
-        while message := _read(sys.stdin.buffer):
-            job: Job = msgspec.msgpack.decode(message, type=Job)
-            weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
-            try:
-                policy = Policy(job.spec, weights, Scaling(mean, scale))
-                _write(channel, play_episodes(job.config, policy, job.seeds, code))
-            except Exception as error:
-                _write(channel, describe(error))
+def score(scorer: Scorer, policy: Policy, seeds: Sequence[int]) -> list[Episode]:
+    """All the episodes. It closes the scorer."""
+    with closing(scorer):
+        return [episode for chunk in scorer.play(policy, seeds) for episode in chunk]
 
 
-if __name__ == "__main__":
-    _serve(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+def _play_on(hosts: Hosts, config: Config, policy: Policy, seeds: Sequence[int], end: threading.Event) -> list[Episode]:
+    waiting, spec = iter(seeds), policy.spec
+    envs = EnvBatch(
+        config, spec.layout, lambda: next(waiting, None), count=hosts.count, repeat=spec.action_repeat, hosts=hosts
+    )
+    policy.reset(seeds[0])
+    while len(envs.ended) < len(seeds):
+        if end.is_set():
+            raise Abandoned
+        envs.step(np.asarray(policy.decide(envs.senses.features)))
+    played = dict(envs.ended)
+    return [played[seed] for seed in seeds]

@@ -1,29 +1,42 @@
 """What makes two runs the same experiment."""
 
-import hashlib
 from pathlib import Path
 
-from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.schema import KWARGS, check_value, flatten, format_value
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.runs.code import code_versions
 
-# Apart from the seed, these change neither what is learned nor how fast.
-_IGNORED = ("run.seed", "about.", "log.", "run.checkpoint_seconds", "run.keep_checkpoints", "run.final_video")
+# Apart from the seed, these do not change what is learned.
+_IGNORED = (
+    "run.seed",
+    "about.",
+    "log.",
+    "run.checkpoint_seconds",
+    "run.keep_checkpoints",
+    "run.final_video",
+    "env.processes",
+    "env.timeout",
+)
 
 
 def identity(config: Config, code: Path | None = None) -> dict[str, str]:
     """Everything but the seed that decides a run's results, as text by key.
 
-    That includes the content of the user's files: the copies in `code`, or else the originals.
+    That includes the user's code and data: as a run's `code` has them, or else the originals.
     """
     # Checking makes 0 and 0.0 one value, as storing a config does.
     values = {key: check_value(key, value) for key, value in flatten(config).items() if not key.startswith(_IGNORED)}
     values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
-    texts = {key: plain_value(value) for key, value in values.items()}
-    for key, name in (("env.code", config.env.id), ("agent.code", config.agent.name)):
-        if reference := split_reference(name):
-            file = code / Path(reference[0]).name if code else Path(reference[0])
-            texts[key] = hashlib.sha256(file.read_bytes()).hexdigest()[:8] if file.is_file() else "missing"
+    # Cores beyond two are chosen from timings, which vary.
+    values["run.threads"] = min(2, values["run.threads"])
+    if not values["env.python"]:
+        del values["env.python"]
+    first, *later = versions = code_versions(config, code)
+    texts = {key: plain_value(value) for key, value in values.items()} | first.marks
+    for earlier, version in zip(versions, later, strict=False):
+        for key, mark in version.marks.items():
+            if mark != earlier.marks.get(key):
+                texts[key] = f"{texts.get(key, 'unset')},{mark}@{version.step}"
     if config.changes:
         texts["changes"] = ",".join(f"{each.key}:{each.value:g}@{each.step}" for each in config.changes)
     return texts

@@ -48,7 +48,7 @@ class Guard:
         if self._share:
             moved = self._threshold * math.exp(_STRIDE * (float(high.mean()) - left * self._share))
             self._threshold = max(moved, _LOWEST_THRESHOLD)
-        risky = high & [not slot.over for slot in envs.slots]
+        risky = high & ~np.array(envs.over)
         if risky.any():
             actions[risky] = self._safe.decide(features[risky])
             self.takeovers += int(risky.sum())

@@ -35,6 +35,8 @@ class Frame(Struct):
     actions: list[tuple[str, float]] = []
     discrete: bool = False
     error: str | None = None
+    # What to know about the code that plays, such as that the originals have changed.
+    notices: list[str] = []
 
 
 class Band(Struct):

@@ -1,6 +1,6 @@
 """The frame process: plays a run's policy at natural speed, reading `View`s and writing `Frame`s.
 
-Run as a module, with the run's folder and a checkpoint.
+Run as a module, with the run's folder, a checkpoint, and a folder of code if it is not to be the run's own.
 """
 
 import math
@@ -18,6 +18,7 @@ from gymdeck.engine.errors import describe
 from gymdeck.engine.policy.player import Moment, Player
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.processes import take_stdout
+from gymdeck.engine.runs.code import code_to_play
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.view.actions import show_action
 from gymdeck.engine.view.cells import fit, to_cells
@@ -35,23 +36,25 @@ _STUCK_STEPS = 150
 
 
 class Stream:
-    def __init__(self, run: Run, checkpoint: str, channel: BinaryIO) -> None:
+    def __init__(self, run: Run, checkpoint: str, code: str, channel: BinaryIO) -> None:
         self._source = Source(run, checkpoint)
         self._source.update()
-        self._player = Player(run.config(), run.code)
-        self._env: Any = self._player.env.unwrapped
+        folder, notices = (Path(code), []) if code else code_to_play(run, latest=False)
+        self._player = Player(run.config(), folder)
+        # Built-in walkers and grid worlds are drawn from their state.
+        self._env: Any = self._player.env and self._player.env.unwrapped
         self._walks = type(self._env).__module__.endswith(".bipedal_walker")
         self._channel, self._unread = channel, b""
-        self._frame = Frame()
+        self._frame = Frame(notices=notices)
         self._next_frame = 0.0
         self._view = View(0, 0)
         while not self._listen(None):
             pass
 
     def run(self) -> None:
-        self._player.env.reset(seed=0)
         self._source.update()
         if self._source.policy is None:
+            self._player.reset(0)
             self._send()
         while self._source.policy is None:
             self._wait_until(time.monotonic() + 0.1)
@@ -67,7 +70,7 @@ class Stream:
             rate = self._player.fps * self._view.speed
             self._note(policy, moment)
             stride = math.ceil(rate / _MOST_FRAMES_A_SECOND)
-            if moment.over or (moment.step % stride == 0 and time.monotonic() >= self._next_frame):
+            if moment.over or (moment.steps % stride == 0 and time.monotonic() >= self._next_frame):
                 self._send()
             # After a pause or a stall, go on from now rather than racing to catch up.
             due = max(due, time.monotonic() - 0.25) + (_SECONDS_AFTER_EPISODE if moment.over else 1 / rate)
@@ -84,8 +87,8 @@ class Stream:
     def _note(self, policy: Policy, moment: Moment) -> None:
         frame, layout = self._frame, policy.spec.layout.actions
         frame.source, frame.env_steps = self._source.label, policy.env_steps
-        frame.step, frame.score = moment.step, moment.score
-        frame.actions, frame.discrete = show_action(self._env, layout, moment.action), layout.discrete
+        frame.step, frame.score = moment.steps, moment.score
+        frame.actions, frame.discrete = show_action(self._player.facts, moment.action), layout.discrete
 
     def _send(self) -> None:
         began, used = time.monotonic(), time.process_time()
@@ -126,6 +129,6 @@ def _write(channel: BinaryIO, frame: Frame) -> None:
 if __name__ == "__main__":
     with take_stdout() as _channel:
         try:
-            Stream(Run(Path(sys.argv[1])), sys.argv[2], _channel).run()
+            Stream(Run(Path(sys.argv[1])), sys.argv[2], sys.argv[3], _channel).run()
         except Exception as _error:
             _write(_channel, Frame(error=describe(_error)))

@@ -25,7 +25,18 @@ SourceArgument = Annotated[
     str | None,
     typer.Argument(metavar="[PRESET|FILE.toml]", help="The settings to start from.", autocompletion=_preset_names),
 ]
-EnvOption = Annotated[str | None, typer.Option("--env", metavar="ID|file.py:Name", help="The environment.")]
+EnvOption = Annotated[str | None, typer.Option("--env", metavar="ID|package:ID|file.py:Name", help="The environment.")]
+PythonOption = Annotated[
+    str | None,
+    typer.Option(
+        "--python",
+        metavar="PATH",
+        help="The Python that runs the environment. Default: the active one if it has gymnasium or gym.",
+    ),
+]
+LatestCodeOption = Annotated[
+    bool, typer.Option("--latest-code", help="Take your code and data as they are now, not the run's copies.")
+]
 AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME|file.py:name", help="The algorithm.")]
 # Numbers arrive as text, so that 1e5 and 100_000 work as they do in config files.
 SeedOption = Annotated[str | None, typer.Option("--seed", metavar="N", help="Seed of every random stream.")]

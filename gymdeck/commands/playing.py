@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from gymdeck.commands.options import CheckpointOption, HomeOption, JsonOption, RunArgument
-from gymdeck.commands.output import print_json
+from gymdeck.commands.options import CheckpointOption, HomeOption, JsonOption, LatestCodeOption, RunArgument
+from gymdeck.commands.output import note, print_json
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.processes import cores, take_stdout
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.words import number
 
@@ -26,19 +27,23 @@ def evaluate(
     episodes: Annotated[str | None, typer.Option(metavar="N", help="Default: the run's eval.target_episodes.")] = None,
     seed: FirstSeedOption = "0",
     checkpoint: CheckpointOption = "best",
+    latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a run's policy on new episodes."""
-    from gymdeck.engine.policy.scoring import Scorers
+    from gymdeck.engine.envs.notices import cut_notice
+    from gymdeck.engine.policy.scorers import open_scorer
+    from gymdeck.engine.policy.scoring import score
     from gymdeck.engine.policy.store import load_policy
 
     run = Home(home).run(name)
     config = run.config()
     seeds = _seeds(seed, episodes or config.eval.target_episodes)
     policy = load_policy(run, checkpoint)
-    with Scorers(config, run.code, cores()) as scorers:
-        played = [episode for chunk in scorers.play(policy, seeds) for episode in chunk]
+    code, notices = _code(run, latest_code)
+    played = score(open_scorer(config, code, cores()), policy, seeds)
+    notices += _told(cut_notice(played))
     scores = [episode.score for episode in played]
     result = {
         "name": run.name,
@@ -53,6 +58,7 @@ def evaluate(
         "mean_length": statistics.fmean(episode.steps for episode in played),
         "falls": None if config.env.falls == "none" else sum(episode.fell for episode in played),
         "returns": scores,
+        "notices": notices,
     }
     if as_json:
         print_json(result)
@@ -72,6 +78,7 @@ def video(
     episodes: Annotated[str, typer.Option(metavar="N", help="Episodes to record.")] = "1",
     seed: FirstSeedOption = "0",
     checkpoint: CheckpointOption = "best",
+    latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -93,6 +100,19 @@ def video(
         print_json({"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores})
     else:
         print(f"Wrote {path} (return {', '.join(map(number, scores))}).")
+
+
+def _code(run: Run, latest: bool) -> tuple[Path, list[str]]:
+    from gymdeck.engine.runs.code import code_to_play
+
+    code, notices = code_to_play(run, latest)
+    return code, _told(notices)
+
+
+def _told(notices: list[str]) -> list[str]:
+    for notice in notices:
+        note(notice)
+    return notices
 
 
 def _seeds(seed: str, episodes: str | int) -> range:

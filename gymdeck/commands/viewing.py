@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gymdeck.commands.options import HomeOption
+from gymdeck.commands.options import HomeOption, LatestCodeOption
+from gymdeck.commands.output import note
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
@@ -29,6 +30,7 @@ def watch(
         str,
         typer.Option(metavar="live|best|last|N", help="Which policy. live is the one in training, and else the best."),
     ] = "live",
+    latest_code: LatestCodeOption = False,
     home: HomeOption = None,
 ) -> None:
     """Play a run's policy in the terminal."""
@@ -41,8 +43,15 @@ def watch(
         from gymdeck.engine.policy.store import load_policy
 
         load_policy(run, "best" if checkpoint == LIVE else checkpoint)
-    watcher = WatchApp(Home(home), run.path, checkpoint)
+    code = None
+    if latest_code:
+        from gymdeck.engine.runs.code import code_to_play
+
+        code, _ = code_to_play(run, latest=True)
+    watcher = WatchApp(Home(home), run.path, checkpoint, code)
     exit_status = watcher.open()
+    for notice in watcher.view.frame.notices:
+        note(notice)
     if error := watcher.view.frame.error:
         raise RunError(error)
     raise typer.Exit(exit_status)

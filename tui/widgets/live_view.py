@@ -34,8 +34,10 @@ class LiveView(Lines, can_focus=True):
     class Failed(Message):
         pass
 
-    def __init__(self) -> None:
+    def __init__(self, code: Path | None = None) -> None:
+        """`code` is a folder of frozen files to play in place of the run's own."""
         super().__init__()
+        self._code = str(code or "")
         # The run's folder and the checkpoint.
         self.playing: tuple[Path, str] | None = None
         self.frame = Frame()
@@ -101,7 +103,13 @@ class LiveView(Lines, can_focus=True):
     async def _receive(self, folder: Path, checkpoint: str, delay: float) -> None:
         await asyncio.sleep(delay)
         process = spawn(
-            _FRAME_PROCESS, str(folder), checkpoint, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            _FRAME_PROCESS,
+            str(folder),
+            checkpoint,
+            self._code,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
         )
         self.process, self._told, reader = process, None, asyncio.StreamReader(_LONGEST_FRAME)
         try:
@@ -111,7 +119,10 @@ class LiveView(Lines, can_focus=True):
             try:
                 while (line := await reader.readline()).endswith(b"\n"):
                     self.frames_received += 1
-                    self._take(msgspec.json.decode(line, type=Frame))
+                    frame: Frame = msgspec.json.decode(line, type=Frame)
+                    for notice in set(frame.notices) - set(self.frame.notices):
+                        self.notify(notice, severity="warning", markup=False)
+                    self._take(frame)
             finally:
                 transport.close()
             self._take(Frame(error=self.frame.error or "The environment ended its process."))

@@ -8,9 +8,18 @@ from gymdeck.engine.config.sections.base import MAX_STEPS, Section, doc
 class EnvSettings(Section, frozen=True):
     """The task. Reward settings shape training only: every reported return is the environment's own."""
 
-    id: Annotated[str, doc("A registered Gymnasium id, or file.py:Name.")] = ""
+    id: Annotated[str, doc("A registered id, package:Id, package.module:Name or file.py:Name.")] = ""
+    python: Annotated[
+        str, doc("The Python that runs it. Empty takes the active one if it has gymnasium or gym, else gymdeck's.")
+    ] = ""
     kwargs: Annotated[dict[str, Any], doc("Keyword arguments for the environment.")] = {}  # noqa: RUF012
     count: Annotated[int, doc("Environments stepped together.", ge=1, le=1024)] = 8
+    processes: Annotated[
+        int, doc("Processes that share those copies; 0 chooses. Results do not depend on it.", ge=0, le=1024)
+    ] = 0
+    timeout: Annotated[
+        float, doc("Seconds after which a call counts as hung; 0 for 60, or 20 times the slowest so far.", ge=0, le=1e7)
+    ] = 0.0
     max_episode_steps: Annotated[
         int, doc("Steps before a time-out; 0 takes the environment's limit, or else 10,000.", ge=0, le=10**7)
     ] = 0

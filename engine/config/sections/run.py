@@ -26,7 +26,9 @@ class RunSettings(Section, frozen=True):
     ] = False
     stop_when_solved: Annotated[bool, doc("End as soon as a policy passes the check of eval.target.")] = True
     final_video: Annotated[bool, doc("End by recording three episodes to final.mp4.")] = False
-    threads: Annotated[int, doc("Cores the run may keep busy; 0 picks up to two.", ge=0, le=256)] = 0
+    threads: Annotated[
+        int, doc("Cores the run may keep busy; 0 picks two, or more where env.processes need them.", ge=0, le=256)
+    ] = 0
     learner_threads: Annotated[
         int, doc("Threads within one update; 0 picks by network size.", agents=NEURAL, ge=0, le=256)
     ] = 0

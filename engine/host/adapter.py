@@ -1,12 +1,23 @@
 """The boundary between environments and agents: observations to flat arrays, and actions back."""
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
+
+import zlib
+from typing import Any, Callable
 
 import numpy as np
 
-from gymdeck.engine.envs.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.host.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout
+
+_OVERSHOOT = 128
+
+
+class Encoded:
+    """An observation that a host has encoded already."""
+
+    def __init__(self, row: np.ndarray) -> None:
+        self.row = row
 
 
 class Senses:
@@ -87,6 +98,12 @@ class Motor:
         return [row.reshape(layout.shape) for row in scaled.astype(layout.dtype, copy=False)]
 
 
+def random_actions(layout: ActionLayout, random: np.random.Generator, count: int) -> np.ndarray:
+    if layout.discrete:
+        return random.integers(layout.count, size=count)
+    return random.random((count, layout.size), np.float32) * 2 - 1
+
+
 def _columns(layout: ObservationLayout) -> list[tuple[Leaf, slice]]:
     columns, start = [], 0
     for leaf in layout.leaves:
@@ -101,9 +118,12 @@ def _writer(layout: ObservationLayout) -> Callable[[Any, np.ndarray], None]:
     only = layout.leaves[0] if len(columns) == 1 and not layout.leaves[0].path else None
 
     def write_any(observation: Any, row: np.ndarray) -> None:
+        if type(observation) is Encoded:
+            row[:] = observation.row
+            return
         for leaf, span in columns:
-            value = _follow(observation, leaf)
-            row[span] = 0 if value is _ABSENT else _encode(value, leaf, layout.image)
+            value = follow(observation, leaf)
+            row[span] = 0 if value is ABSENT else _encode(value, leaf, layout.image)
 
     # The two commonest spaces skip the general path, which would cost more than a simple environment's step.
     def write_vector(observation: Any, row: np.ndarray) -> None:
@@ -123,14 +143,14 @@ def _writer(layout: ObservationLayout) -> Callable[[Any, np.ndarray], None]:
     return write_number if only and not only.shape and only.starts == (0,) else write_any
 
 
-_ABSENT = object()
+ABSENT = object()
 
 
-def _follow(observation: Any, leaf: Leaf) -> Any:
+def follow(observation: Any, leaf: Leaf) -> Any:
     for step in leaf.path:
         if isinstance(step, Choice):
             if observation[0] != step.index:
-                return _ABSENT
+                return ABSENT
             step = 1
         observation = observation[step]
     return observation
@@ -139,7 +159,12 @@ def _follow(observation: Any, leaf: Leaf) -> Any:
 def _encode(value: Any, leaf: Leaf, image: Image | None) -> np.ndarray:
     if leaf.characters:
         value = [leaf.characters.index(letter) for letter in value] + [len(leaf.characters)] * (leaf.size - len(value))
+    if leaf.words:
+        places = [zlib.crc32(f"{place} {word}".encode()) % leaf.size for place, word in enumerate(str(value).split())]
+        value = np.bincount(np.array(places, int), minlength=leaf.size)
     array = np.asarray(value)
+    if array.dtype.kind == "O" and all(isinstance(each, (int, float, np.number, np.bool_)) for each in array.flat):
+        array = array.astype(float)  # As from a table's row whose columns have different types.
     if array.size != leaf.size or (
         leaf.kind == "image" and array.squeeze().shape != tuple(n for n in leaf.shape if n > 1)
     ):
@@ -156,7 +181,14 @@ def _pixels(array: np.ndarray, image: Image, leaf: Leaf) -> np.ndarray:
     if array.dtype != np.uint8 or image.gain != 1:
         if not np.isfinite(array).all():
             raise RunError(f"{leaf.name} has a NaN or an infinity")
-        array = np.rint(np.clip(array * np.float32(image.gain), 0, 255)).astype(np.uint8)
+        levels = array * np.float32(image.gain)
+        # Noise may carry a pixel somewhat past its bounds. Much further, and clipping would blank the picture.
+        if levels.min() < -_OVERSHOOT or levels.max() > 255 + 2 * _OVERSHOOT:
+            raise RunError(
+                f"{leaf.name} has pixels from {array.min():g} to {array.max():g}, but its Box declares "
+                f"0 to {255 // image.gain:g}. Make the two agree"
+            )
+        array = np.rint(np.clip(levels, 0, 255)).astype(np.uint8)
     array = array.transpose(1, 2, 0) if image.channels_first else np.atleast_3d(array)
     if image.shrink == 1 and not image.grey:
         return array

@@ -1,0 +1,150 @@
+"""A run's record of the user's code and data, in `code/frozen.json`, beside the copies in `code/NUMBER/`."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from gymdeck.engine.archive import DamagedError
+from gymdeck.engine.envs.hosts import Facts
+from gymdeck.engine.files import write_whole
+
+RECORD = "frozen.json"
+
+
+class File(Struct):
+    # "code" and "data" are read from their copies. A "native" file may be read by a library or program that
+    # gymdeck cannot redirect, and an "uncopied" one is large or private: those two must stay as they were.
+    kind: Literal["code", "data", "native", "uncopied"]
+    sha256: str
+    size: int
+    modified: int
+
+
+class Code(Struct):
+    """The user's files behind an environment or an agent."""
+
+    # The dotted name of the file in `file.py:Name`.
+    entry: str
+    # Folders to import from, before Python's own and after them.
+    first_paths: list[str]
+    last_paths: list[str]
+    modules: dict[str, str]
+    files: dict[str, File]
+    # For each folder that it lists: the endings of the files that it read there.
+    listings: dict[str, list[str]]
+    # Environment variables that it looks up, each with a mark of its value.
+    variables: dict[str, str]
+    digest: str
+
+
+class Traits(Struct):
+    """How an environment behaved in its trial."""
+
+    step_seconds: float
+    # The part of that in which it used the processor.
+    busy_seconds: float
+    # What two copies cannot both use, with the evidence.
+    exclusive: Literal["nothing", "process", "machine"] = "nothing"
+    evidence: str = ""
+    # Whether a seed and the actions decide an episode, given the same earlier ones; and whether those matter.
+    repeatable: bool = True
+    history: bool = False
+    # The attributes that outlast a reset.
+    carried: list[str] = []
+    # Whether it draws from `random` or `np.random`.
+    draws: bool = False
+    # Whether it has no time limit, and an episode was seen to end only after the usual one.
+    long_episodes: bool = False
+
+
+class Version(Struct):
+    """The code that training ran from a step on, as `Frozen.marks` gives it."""
+
+    step: int
+    marks: dict[str, str]
+
+
+class Frozen(Struct):
+    # Where the user's command ran.
+    folder: str
+    frozen_at: float
+    # The folder of the copies, within the run's `code`. Runs without one have single files there.
+    store: str = "1"
+    env: Code | None = None
+    facts: Facts | None = None
+    traits: Traits | None = None
+    agent: Code | None = None
+    keeps_normalisers: bool = False
+    versions: list[Version] = []
+
+    @property
+    def parts(self) -> dict[str, Code]:
+        return {name: code for name, code in (("env", self.env), ("agent", self.agent)) if code}
+
+    @property
+    def files(self) -> dict[str, File]:
+        return {path: file for code in self.parts.values() for path, file in code.files.items()}
+
+    def marks(self) -> dict[str, str]:
+        """What tells this code from other code, as labels show it."""
+        marks = {f"{name}.code": code.digest for name, code in self.parts.items()}
+        return marks | {f"${name}": mark for code in self.parts.values() for name, mark in code.variables.items()}
+
+    def file_options(self, code: Code, folder: Path) -> dict[str, Any]:
+        """The arguments of a host's `FrozenFiles`. `folder` holds this record."""
+        watched = {path: file for path, file in code.files.items() if file.kind == "uncopied"}
+        copied = (path for path, file in code.files.items() if file.kind == "data")
+        return {
+            "store": str(folder / self.store),
+            "modules": code.modules,
+            # As they are now: `check_originals` has compared their content.
+            "watched": {path: signature(path) for path in watched},
+            "frozen_at": self.frozen_at,
+            "originals_gone": not all(map(os.path.exists, copied)),
+        }
+
+    def write(self, folder: Path) -> None:
+        write_whole(folder / RECORD, msgspec.json.format(msgspec.json.encode(self), indent=1))
+
+
+def read_frozen(folder: Path) -> Frozen | None:
+    """None for a run with none of the user's code, and for one that keeps single files without a record."""
+    try:
+        return msgspec.json.decode((folder / RECORD).read_bytes(), type=Frozen)  # type: ignore[no-any-return]
+    except FileNotFoundError:
+        if not (folder / "1").is_dir():
+            return None
+    except msgspec.DecodeError:
+        pass
+    raise DamagedError(f"{folder / RECORD} is missing or damaged. --latest-code takes your files as they are now.")
+
+
+def signature(path: str) -> tuple[int, int]:
+    """The size and the time of modification, or zeros if there is no such file."""
+    try:
+        stat = Path(path).stat()
+    except OSError:
+        return 0, 0
+    return stat.st_size, stat.st_mtime_ns
+
+
+def digest_of(meanings: Iterable[str]) -> str:
+    return hashlib.sha256(" ".join(sorted(meanings)).encode()).hexdigest()[:8]
+
+
+def variable_marks(names: Iterable[str], variables: Mapping[str, str]) -> dict[str, str]:
+    """Two bytes of a hash tell values apart, and are too few to give one away."""
+    return {
+        name: hashlib.sha256(os.fsencode(variables[name])).hexdigest()[:4] if name in variables else "unset"
+        for name in names
+    }
+
+
+def listed_files(folder: str, endings: Iterable[str]) -> list[str]:
+    endings = tuple(endings)
+    return sorted(str(file) for file in Path(folder).glob("[!.]*") if file.suffix in endings and file.is_file())

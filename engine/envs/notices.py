@@ -1,0 +1,32 @@
+"""What a user should know about the way in which gymdeck runs their environment."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from gymdeck.engine.envs.hosts import Facts
+
+
+class _Played(Protocol):
+    @property
+    def cut(self) -> bool: ...
+
+    @property
+    def steps(self) -> int: ...
+
+
+def wrapper_notices(facts: Facts) -> list[str]:
+    if not facts.removed:
+        return []
+    return [
+        f"Left out {', '.join(facts.removed)}: gymdeck normalises observations itself, and reports the task's own "
+        "returns. Leave them out too when you call the policy."
+    ]
+
+
+def cut_notice(episodes: Sequence[_Played]) -> list[str]:
+    if not (cut := next((episode for episode in episodes if episode.cut), None)):
+        return []
+    return [
+        f"The environment has no time limit, so episodes are cut at {cut.steps:,} steps, and their returns end there. "
+        "env.max_episode_steps sets another limit."
+    ]

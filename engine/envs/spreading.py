@@ -1,0 +1,33 @@
+"""Choosing how many processes step an environment's copies, from what its trial measured."""
+
+import math
+from typing import NamedTuple
+
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.frozen import Traits
+
+# Each process needs this much work in a tick, to be worth the messages to it.
+_LEAST_SECONDS = 250e-6
+# A decision that takes this long outweighs the updates that follow from it.
+_SLOW_DECISION = 1e-3
+
+
+class Spread(NamedTuple):
+    processes: int
+    # The cores that those keep busy.
+    cores: int
+
+
+def spread(config: Config, traits: Traits, cores: int, images: bool) -> Spread:
+    env = config.env
+    decision = traits.step_seconds * env.action_repeat
+    # On a busy machine even a step that only computes seems to wait a little.
+    busy = traits.busy_seconds / traits.step_seconds if decision >= _SLOW_DECISION else 1.0
+    if agent_info(config.agent.name).experience == "replay" and decision < _SLOW_DECISION:
+        cores -= 2 if images else 1  # The learner works all the while.
+    worthwhile = min(env.count, int(env.count * decision / _LEAST_SECONDS), round(cores / max(busy, 1e-3)))
+    # The fewest that leave the fullest process no fuller.
+    chosen = math.ceil(env.count / math.ceil(env.count / max(1, worthwhile)))
+    processes = env.count if traits.exclusive != "nothing" else min(env.processes, env.count) or chosen
+    return Spread(processes, math.ceil(min(processes, max(1, worthwhile)) * busy))

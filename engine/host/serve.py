@@ -1,0 +1,103 @@
+"""A host's main loop: it answers gymdeck's requests, one at a time, and closes every copy when it ends."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import sys
+import time
+import traceback
+from contextlib import suppress
+from typing import Any
+
+from gymdeck.engine.errors import InputError, RunError, describe
+from gymdeck.engine.host.frozen import FrozenFiles, is_local
+from gymdeck.engine.host.wire import Wire
+
+_SECONDS_BETWEEN_PULSES = 0.5
+
+
+class _Dismissed(BaseException):
+    """gymdeck has gone, or has given up on the call under way."""
+
+
+class Server:
+    """A request is (name, arguments). An answer is ("done", result), or ("refused" or "failed", cause, traceback)."""
+
+    def __init__(self, wire: Wire) -> None:
+        self._wire, self._heard = wire, 0.0
+        self._host: Any = None
+
+    def run(self) -> None:
+        self._wire.send(("started", os.getpid()))
+        while True:
+            name, arguments = self._wire.receive()
+            if name == "close":
+                return
+            self._heard = time.monotonic()
+            answer: tuple[Any, ...]
+            try:
+                answer = ("done", (self._open if name == "open" else getattr(self._host, name))(*arguments))
+            except (Exception, SystemExit) as error:
+                kind = "refused" if isinstance(error, InputError) else "failed"
+                answer = (kind, explain(error), traceback.format_exc())
+            self._wire.send(answer)
+
+    def close(self) -> None:
+        if self._host:
+            self._host.close()
+
+    def _open(self, request: dict[str, Any]) -> Any:
+        os.nice(request["niceness"])
+        # Before NumPy loads, since it keeps its own references to `open`.
+        files = FrozenFiles(**request["files"]).install() if request["files"] else None
+        from gymdeck.engine.host.host import Host
+
+        self._host = Host(request, files, self._pulse)
+        return self._host.open()
+
+    def _pulse(self) -> None:
+        """Tell gymdeck that a long request is making progress."""
+        if time.monotonic() - self._heard > _SECONDS_BETWEEN_PULSES:
+            self._heard = time.monotonic()
+            self._wire.send(("working",))
+
+
+def explain(error: BaseException) -> str:
+    """What went wrong. For an exception of the environment's, that names the last line of the user's code."""
+    if isinstance(error, (InputError, RunError)):
+        return str(error)
+    places = [(frame.filename, frame.lineno or 0) for frame in traceback.extract_tb(error.__traceback__)]
+    return f"it raised {describe(error)[:300]}{name_place(places[::-1])}"
+
+
+def name_place(places: list[tuple[str, int]]) -> str:
+    """The innermost line of the user's code in a stack, innermost first; failing that, of a library's."""
+    theirs = [(file, line) for file, line in places if is_local(file)] or [
+        (file, line) for file, line in places if "-packages" in file and "/gymdeck/" not in file
+    ]
+    return f" ({theirs[0][0].rpartition('/')[2]}, line {theirs[0][1]})" if theirs else ""
+
+
+def serve(channel: int) -> None:
+    def dismiss(*_: object) -> None:
+        raise _Dismissed
+
+    server, host = Server(Wire(socket.socket(fileno=channel))), os.getpid()
+    try:
+        with suppress(_Dismissed, EOFError, ConnectionError):
+            signal.signal(signal.SIGUSR2, dismiss)
+            try:
+                server.run()
+            finally:
+                signal.signal(signal.SIGUSR2, lambda *_: None)
+        if os.getpid() == host:
+            server.close()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(Exception):
+                stream.flush()
+        os._exit(0)  # Threads that the environment left must not keep the run waiting.
