@@ -96,6 +96,7 @@ def _for_gymdeck(variables: Mapping[str, str]) -> dict[str, str]:
         **({"TF_ENABLE_ONEDNN_OPTS": "1"} if platform.machine() == "x86_64" else {}),
         **_repeatable(),
         **_headless(),
+        "SDL_VIDEODRIVER": "dummy",
     }
     originals = json.dumps({name: variables.get(name) for name in (*preferred, *required)})
     return {_ORIGINALS: originals, **preferred, **variables, **required}
@@ -109,8 +110,6 @@ def _repeatable() -> dict[str, str]:
 def _headless() -> dict[str, str]:
     return {
         "PYTHONUNBUFFERED": "1",
-        # SDL ignores the case. highway-env draws nothing if it finds "dummy", and older SDLs lack "offscreen".
-        "SDL_VIDEODRIVER": "Dummy",
         "SDL_AUDIODRIVER": "dummy",
         "SDL_NO_SIGNAL_HANDLERS": "1",
         "PYGAME_HIDE_SUPPORT_PROMPT": "1",

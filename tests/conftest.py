@@ -1,9 +1,14 @@
+import os
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from gymdeck.engine.processes import prepare_environment
+
+# The tests choose each environment's Python themselves.
+for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+    os.environ.pop(name, None)
 
 # Before any test imports NumPy or TensorFlow.
 prepare_environment()
@@ -24,6 +29,7 @@ def deck(tmp_path, monkeypatch):
     from tests.support import Deck
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / ".state"))
     deck = Deck(tmp_path / "runs")
     yield deck
     deck.stop_all()

@@ -50,6 +50,9 @@ class Server:
 
     def _open(self, request: dict[str, Any]) -> Any:
         os.nice(request["niceness"])
+        if "SDL_VIDEODRIVER" not in os.environ:
+            # For SDL's eyes only: highway-env draws nothing if it finds this in os.environ.
+            os.putenv("SDL_VIDEODRIVER", "dummy")
         # Before NumPy loads, since it keeps its own references to `open`.
         files = FrozenFiles(**request["files"]).install() if request["files"] else None
         from gymdeck.engine.host.host import Host

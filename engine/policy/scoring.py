@@ -17,7 +17,7 @@ from gymdeck.engine.envs.process import Abandoned, EnvError
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.policy import Policy
 
-_MOST_ENVS = 16
+_MOST_ENVS, _MOST_HOSTED = 16, 8
 # Results come in about this many parts, so that a caller can stop early.
 CHUNKS = 20
 
@@ -56,7 +56,7 @@ class HostScorer:
         self._closed, self._playing = threading.Event(), threading.Lock()
 
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
-        count = 1 if self._traits.exclusive == "machine" else min(self._config.env.count, _MOST_ENVS, len(seeds))
+        count = 1 if self._traits.exclusive == "machine" else min(self._config.env.count, _MOST_HOSTED, len(seeds))
         size = max(2 * count, len(seeds) // CHUNKS)
         for first in range(0, len(seeds), size):
             with self._playing:

@@ -66,7 +66,7 @@ def _rows(report: "Report") -> list[tuple[str, str]]:
         ("actions", " ".join(report.action_space.split())[:300]),
         (
             "time limit",
-            f"{report.max_episode_steps:,} steps" + ("" if report.has_time_limit else ", since it has none"),
+            f"{report.max_episode_steps:,} steps" + ("" if report.has_time_limit else ", by default"),
         ),
         ("target", "" if report.target is None else number(report.target)),
         ("speed", f"{number(report.steps_per_second)} steps a second in one copy{waiting}"),
@@ -75,7 +75,7 @@ def _rows(report: "Report") -> list[tuple[str, str]]:
         ("episodes", history or "do not depend on earlier ones"),
         (
             "resume",
-            "exact" if report.repeatable else "restarts the episodes in progress, as a seed does not repeat one",
+            "exact" if report.repeatable else "restarts episodes in progress: a seed does not repeat one",
         ),
         ("training", f"{report.agent}, with env.count = {report.copies} and env.processes = {report.processes}"),
         ("frozen", _some(report.copied)),

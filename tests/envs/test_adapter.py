@@ -4,9 +4,8 @@ from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gymdeck.engine.config.sections.env import EnvSettings
-from gymdeck.engine.envs.adapter import Motor, Senses
-from gymdeck.engine.envs.spaces import read_actions, read_observations
+from gymdeck.engine.host.adapter import Motor, Senses
+from gymdeck.engine.host.spaces import read_actions, read_observations
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor
 from gymdeck.engine.policy.ops import NUMPY
@@ -42,7 +41,7 @@ nested = st.recursive(
 
 
 def network_input(space, observation, **settings):
-    layout = read_observations(space, EnvSettings(**settings))
+    layout = read_observations(space, **settings)
     senses = Senses(layout, 1, 1, 1)
     senses.begin(0, observation)
     senses.check()

@@ -1,4 +1,5 @@
 import itertools
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.trial import try_env
-from gymdeck.engine.policy.policy import random_actions
+from gymdeck.engine.host.adapter import random_actions
 from tests.support import toy
 
 
@@ -25,7 +26,8 @@ def restored(values):
     play(first, layout, 270, seed=0)
     second = EnvBatch(config, layout, itertools.count(upcoming := next(seeds) + 1).__next__, count=3, repeat=2)
     assert upcoming > 4
-    return second.restore(first.state()), play(first, layout, 100, seed=1), play(second, layout, 100, seed=1)
+    with closing(first), closing(second):
+        return second.restore(first.state()), play(first, layout, 100, seed=1), play(second, layout, 100, seed=1)
 
 
 @pytest.mark.parametrize(
