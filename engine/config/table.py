@@ -40,7 +40,7 @@ def table_axes(config: Config, layout: Layout) -> list[Axis]:
     if not all(-1e30 < low < high < 1e30 for low, high in ranges):
         raise InputError("Each entry of table.ranges must be a finite [low, high], with low below high.")
     boxes = [Axis(low, high, count) for (low, high), count in zip(ranges, buckets, strict=True)]
-    return [*boxes, *(Axis(0, count, count) for count in seen.counts)] * slots
+    return [*boxes, *(Axis(0.0, float(count), count) for count in seen.counts)] * slots
 
 
 def _for_each(entries: Sequence[Entry], numbers: int, key: str) -> tuple[Entry, ...]:

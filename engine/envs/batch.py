@@ -97,7 +97,8 @@ class EnvBatch:
                     views[index, :-1] = 0
                 if ending:
                     over[index] = True
-                    self.ended.append((self._seeds[index], Episode(*ending[:3], ending[3] and self._by_default)))
+                    score, length, fell, cut = ending
+                    self.ended.append((self._seeds[index], Episode(score, length, fell, cut and self._by_default)))
                 tick.rewards.append(reward)
                 tick.terminal.append(terminal)
                 tick.fell.append(ending is not None and ending[2])

@@ -48,6 +48,8 @@ class Traits(Struct):
     step_seconds: float
     # The part of that in which it used the processor.
     busy_seconds: float
+    # Of all its calls, resets too.
+    slowest_seconds: float = 0.0
     # What two copies cannot both use, with the evidence.
     exclusive: Literal["nothing", "process", "machine"] = "nothing"
     evidence: str = ""
@@ -98,14 +100,13 @@ class Frozen(Struct):
     def file_options(self, code: Code, folder: Path) -> dict[str, Any]:
         """The arguments of a host's `FrozenFiles`. `folder` holds this record."""
         watched = {path: file for path, file in code.files.items() if file.kind == "uncopied"}
-        copied = (path for path, file in code.files.items() if file.kind == "data")
         return {
             "store": str(folder / self.store),
             "modules": code.modules,
             # As they are now: `check_originals` has compared their content.
             "watched": {path: signature(path) for path in watched},
             "frozen_at": self.frozen_at,
-            "originals_gone": not all(map(os.path.exists, copied)),
+            "data": [path for path, file in code.files.items() if file.kind == "data"],
         }
 
     def write(self, folder: Path) -> None:
@@ -115,7 +116,7 @@ class Frozen(Struct):
 def read_frozen(folder: Path) -> Frozen | None:
     """None for a run with none of the user's code, and for one that keeps single files without a record."""
     try:
-        return msgspec.json.decode((folder / RECORD).read_bytes(), type=Frozen)  # type: ignore[no-any-return]
+        return msgspec.json.decode((folder / RECORD).read_bytes(), type=Frozen)
     except FileNotFoundError:
         if not (folder / "1").is_dir():
             return None

@@ -146,7 +146,7 @@ def _site(config: Config, code: Path | None) -> Site:
         site = _single_files_site(config, code)
     apart = traits.exclusive != "nothing"
     known = {"draws": traits.draws, "carried": traits.carried, "owns_modules": apart}
-    return Site(site.folder, {**site.request, **known}, apart, traits.step_seconds)
+    return Site(site.folder, {**site.request, **known}, apart, traits.slowest_seconds)
 
 
 def _trial_site(config: Config, folder: Path, paths: Any, keeps_normalisers: bool, files: dict[str, Any]) -> Site:

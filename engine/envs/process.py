@@ -140,8 +140,9 @@ class HostProcess:
             with suppress(OSError):
                 os.killpg(self._pid, signal.SIGKILL)
             self._pid = 0
-        for each in filter(None, (self._socket, self._report, self._output)):
-            each.close()
+        self._socket.close()
+        for file in filter(None, (self._report, self._output)):
+            file.close()
 
     def _let_go(self) -> None:
         if self._lifeline:

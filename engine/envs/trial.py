@@ -62,16 +62,15 @@ class _Trial:
     def run(self) -> Trial:
         began = time.monotonic()
         with self._open(1) as hosts:
+            self._first = first = _for_a_moment(self._play(hosts))
             # Another copy may wait for this one for ever.
             self._patience = 5 + 3 * (time.monotonic() - began)
-            self._first = first = _for_a_moment(self._play(hosts))
             if self._site is BUILT_IN:
                 findings = hosts.ask("findings")[0]
                 return Trial(hosts.facts, Traits(findings["step_seconds"], findings["busy_seconds"]), findings)
             others = _for_a_moment(self._play(hosts, seed=1000))
             repeats = self._repeats(self._play(hosts))
             findings = hosts.ask("findings")[0]
-            self._patience += 20 * findings["step_seconds"]
             exclusive, evidence, repeatable = self._with_others(hosts, repeats)
             if exclusive == "nothing" and (findings["shared"] or findings["sources"]["shares"]):
                 exclusive, evidence = "process", "its code changes variables of a module or class"
@@ -80,6 +79,7 @@ class _Trial:
         traits = Traits(
             findings["step_seconds"],
             findings["busy_seconds"],
+            findings["slowest_seconds"],
             exclusive,  # type: ignore[arg-type]
             evidence,
             repeatable,

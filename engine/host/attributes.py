@@ -105,7 +105,7 @@ def _helpers(holder: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _values(container: Any) -> Iterable[Any]:
-    return container.values() if isinstance(container, dict) else container  # type: ignore[no-any-return]
+    return container.values() if isinstance(container, dict) else container
 
 
 def _encode(value: Any, room: list[int]) -> Any:
@@ -151,8 +151,10 @@ def _decode(encoded: Any, present: Any = None) -> Any:
     if kind == "generator":
         if isinstance(present, np.random.Generator):
             present.bit_generator.state = _decode(parts[0])
-        elif isinstance(present, GENERATORS):
-            (present.setstate if isinstance(present, random.Random) else present.set_state)(_decode(parts[0]))
+        elif isinstance(present, np.random.RandomState):
+            present.set_state(_decode(parts[0]))
+        elif isinstance(present, random.Random):
+            present.setstate(_decode(parts[0]))
         return present
     if kind == "dict":
         earlier = present if type(present) in _MAPPINGS else {}

@@ -49,7 +49,7 @@ class Copy:
     def carried(self) -> dict[str, Any]:
         if not self.streams:
             return {}
-        return self.env.carried() if self.over else self.before  # type: ignore[no-any-return]
+        return self.env.carried() if self.over else self.before
 
 
 class Copies:

@@ -7,6 +7,7 @@ the user's folder, under its own `__file__`, so what it writes lands where it wo
 from __future__ import annotations
 
 import builtins
+import functools
 import hashlib
 import importlib.util
 import io
@@ -56,6 +57,12 @@ def changed_since(path: str, moment: float) -> bool:
 
 
 def fingerprint(path: str) -> str:
+    now = _stat(path)
+    return _fingerprint(path, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+
+
+@functools.lru_cache(maxsize=1 << 18)
+def _fingerprint(path: str, *version: int) -> str:
     digest = hashlib.sha256()
     with _open(path, "rb") as file:
         for block in iter(lambda: file.read(1 << 20), b""):
@@ -73,7 +80,8 @@ class FrozenFiles:
     """With no `store`, as in a trial, this only notes what is imported, read, written and listed.
 
     `modules` are files, or a namespace package's folder, by module name. `watched` has the size and time of
-    modification of files that have no copy. `frozen_at` is when the copies were made. `copies` are those of a run
+    modification of files that have no copy. `data` are the files that go on existing if their originals are
+    deleted. `frozen_at` is when the copies were made. `copies` are those of a run
     that kept single files and has no store.
     """
 
@@ -83,11 +91,11 @@ class FrozenFiles:
         modules: dict[str, str] | None = None,
         watched: dict[str, Sequence[int]] | None = None,
         frozen_at: float = 0.0,
-        originals_gone: bool = False,
+        data: Sequence[str] = (),
         copies: dict[str, str] | None = None,
     ) -> None:
         self._store, self._watched, self._frozen_at = store, watched or {}, frozen_at
-        self._originals_gone, self._copies = originals_gone, copies or {}
+        self._data, self._copies = set(data), copies or {}
         self.modules = dict(modules or {})
         self.read: set[str] = set()
         self.written: set[str] = set()
@@ -99,11 +107,13 @@ class FrozenFiles:
         self.install_imports()
         sys.addaudithook(self._audit)
         if self._store:
-            builtins.open = io.open = self._open  # type: ignore[assignment]
+            builtins.open = io.open = self._open
             # Python 3.10's pathlib holds on to the original.
             pathlib.Path.open = lambda path, *more, **options: self._open(path, *more, **options)  # type: ignore[method-assign,assignment]
-        if self._originals_gone:
+        if self._data:
             os.stat = self._stat  # type: ignore[assignment]
+            for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+                abilities.add(os.stat)
         return self
 
     def install_imports(self) -> None:
@@ -115,10 +125,10 @@ class FrozenFiles:
         finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
         specs = (each.find_spec(name, path, target) for each in finders if hasattr(each, "find_spec"))
         found = next(filter(None, specs), None)
-        file = found and (
-            found.origin if found.has_location else next(iter(found.submodule_search_locations or ()), "")
-        )
-        if not (found and file and self._is_theirs(file := os.path.abspath(file)) and os.path.exists(file)):
+        if not (found and (places := [found.origin] if found.has_location else found.submodule_search_locations)):
+            return found
+        file = os.path.abspath(next(iter(places)) or "")
+        if not (self._is_theirs(file) and os.path.exists(file)):
             return found
         self.modules[name] = file
         return self.spec(name, file) if found.has_location else found
@@ -189,8 +199,8 @@ class FrozenFiles:
         try:
             return _stat(path, **options)
         except FileNotFoundError:
-            if (local := self._local_path(path)) and local not in self.written:
-                return _stat(self._store + local)
+            if (local := self._local_path(path)) in self._data and local not in self.written:
+                return _stat(f"{self._store}{local}")
             raise
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -115,10 +115,11 @@ class Host:
     def _make_built_in(self) -> dict[str, Any]:
         built_in = importlib.import_module("gymdeck.engine.envs.make")
         self.envs = self._made
-        return built_in.make_copies(self._request, self._made)  # type: ignore[no-any-return]
+        return built_in.make_copies(self._request, self._made)
 
     def _make_own(self, files: FrozenFiles) -> dict[str, Any]:
-        request, removed = self._request, []
+        request = self._request
+        removed: list[str] = []
         sys.path[:0] = request["first_paths"]
         sys.path += request["last_paths"]
         with one_world():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import socket
-import sys
 import time
 import traceback
 from contextlib import suppress
@@ -26,7 +25,7 @@ class Server:
     """A request is (name, arguments). An answer is ("done", result), or ("refused" or "failed", cause, traceback)."""
 
     def __init__(self, wire: Wire) -> None:
-        self._wire, self._heard = wire, 0.0
+        self._wire, self._heard, self._pid = wire, 0.0, os.getpid()
         self._host: Any = None
 
     def run(self) -> None:
@@ -40,6 +39,8 @@ class Server:
             try:
                 answer = ("done", (self._open if name == "open" else getattr(self._host, name))(*arguments))
             except (Exception, SystemExit) as error:
+                if os.getpid() != self._pid:
+                    raise  # This is a child that the environment forked.
                 kind = "refused" if isinstance(error, InputError) else "failed"
                 answer = (kind, explain(error), traceback.format_exc())
             self._wire.send(answer)
@@ -87,20 +88,14 @@ def serve(channel: int) -> None:
     def dismiss(*_: object) -> None:
         raise _Dismissed
 
-    server, host = Server(Wire(socket.socket(fileno=channel))), os.getpid()
-    try:
-        with suppress(_Dismissed, EOFError, ConnectionError):
-            signal.signal(signal.SIGUSR2, dismiss)
-            try:
-                server.run()
-            finally:
-                signal.signal(signal.SIGUSR2, lambda *_: None)
-        if os.getpid() == host:
-            server.close()
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(Exception):
-                stream.flush()
-        os._exit(0)  # Threads that the environment left must not keep the run waiting.
+    server = Server(Wire(socket.socket(fileno=channel)))
+    with suppress(_Dismissed, EOFError, ConnectionError):
+        signal.signal(signal.SIGUSR2, dismiss)
+        try:
+            server.run()
+        finally:
+            signal.signal(signal.SIGUSR2, lambda *_: None)
+    server.close()
+    # Python ends as it would after a script, flushing open files, unless threads that are left hold it up.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(1)

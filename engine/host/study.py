@@ -28,7 +28,7 @@ class Study:
         self._seconds: list[tuple[float, float]] = []
         self._ranges: dict[str, tuple[float, float]] = {}
         self._snapshots: list[dict[str, Any]] = []
-        self._draws = False
+        self._draws, self._slowest = False, 0.0
         self._modules = Attributes(module_roots(list(files.modules) if files else ()))
         self._modules_as_made = self._modules.snapshot()
 
@@ -46,8 +46,10 @@ class Study:
         before = self._files and not self._draws and global_state()
         began, used = time.perf_counter(), time.process_time()
         outcomes = self._copies.tick(actions, seeds)
+        seconds, busy = time.perf_counter() - began, time.process_time() - used
+        self._slowest = max(self._slowest, seconds)
         if steps := outcomes[0][2]:
-            self._seconds.append(((time.perf_counter() - began) / steps, (time.process_time() - used) / steps))
+            self._seconds.append((seconds / steps, busy / steps))
         self._draws = self._draws or bool(before and before != global_state())
         if self._files and seeds[0] == 0:
             self._snapshots[1:] = [self._env.attributes.snapshot()]
@@ -65,6 +67,7 @@ class Study:
             **findings,
             **used,
             "starts_programs": files.starts_programs,
+            "slowest_seconds": self._slowest,
             "draws": self._draws,
             "carried": changes(self._snapshots[0], self._snapshots[-1]),
             "shared": changes(self._modules_as_made, self._modules.snapshot()),

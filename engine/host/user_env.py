@@ -93,7 +93,7 @@ class UserEnv:
 
 def module_roots(names: Collection[str]) -> dict[str, Any]:
     """The modules and their classes, for `Attributes`."""
-    roots = {}
+    roots: dict[str, Any] = {}
     for name in filter(sys.modules.__contains__, names):
         module = sys.modules[name]
         # A file that is imported under a private name has another one in each process.

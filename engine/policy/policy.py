@@ -63,7 +63,7 @@ class Policy:
         if self._step % spec.action_repeat == 0:
             self._action = np.asarray(self.decide(self._senses.features))[0]
         self._step += 1
-        return self._action  # type: ignore[no-any-return]
+        return self._action
 
     def outputs(self, features: Array, ops: Ops = NUMPY) -> Array:
         """The network's outputs for [batch, slots, size] encoded observations."""

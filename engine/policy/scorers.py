@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 import numpy as np
@@ -83,7 +83,11 @@ class Scorers:
         with self._guard:
             if self._idle.empty() and not self._closed:
                 # Linux shares the processor among sessions first, so niceness counts only within one.
-                pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "start_new_session": False}
+                pipes: dict[str, Any] = {
+                    "stdin": subprocess.PIPE,
+                    "stdout": subprocess.PIPE,
+                    "start_new_session": False,
+                }
                 self._all.append(spawn(f"{__package__}.scorers", *self._arguments, **pipes))
                 self._idle.put(self._all[-1])
             process = self._idle.get_nowait()

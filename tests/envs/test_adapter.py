@@ -4,9 +4,9 @@ from gymnasium import spaces
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.adapter import Motor, Senses
 from gymdeck.engine.host.spaces import read_actions, read_observations
-from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor
 from gymdeck.engine.policy.ops import NUMPY
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import gymdeck
 from gymdeck.engine.host.frozen import LARGEST_COPY
 from gymdeck.engine.runs import control
 from tests.hosts.writing import BASE, SMALL, column, returns, train, write, write_env
@@ -192,7 +193,7 @@ def test_queued_runs_get_their_own_commands_variables_which_no_run_folder_holds(
 
 
 def test_an_agents_imports_are_frozen_too(deck):
-    deck.call("new", "agent", "inner.py")
+    shutil.copy(Path(gymdeck.__file__).with_name("templates") / "agent.py.template", "inner.py")
     write("rate.py", "FINE = True")
     write("outer.py", "from inner import make_agent\nfrom rate import FINE\nassert FINE")
     values = {"env.id": "CartPole-v1", "agent.name": "outer.py:make_agent", "run.steps": 50, "eval.every": 0}
