@@ -4,9 +4,12 @@ An array is a member named by its keys, joined by "/". All else is in the member
 format's CRC-32 guards each member.
 """
 
+import errno
 import io
 import json
+import lzma
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,9 @@ from gymdeck.engine.files import replacing
 
 FORMAT = 1
 Tree = dict[str, Any]
+# zipfile reports a flipped bit in a header as any of these, or as an OSError with one of those numbers.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, KeyError, ValueError, EOFError, RuntimeError)
+_DAMAGE_NUMBERS = (None, errno.EINVAL, errno.ENOENT, errno.ENOTDIR)
 
 
 class DamagedError(RunError):
@@ -40,7 +46,10 @@ def save_tree(path: Path, tree: Tree, *, durable: bool = True) -> None:
 
 
 def load_tree(path: Path, *branches: str) -> Tree:
-    """The whole tree, or only the named top-level branches."""
+    """The whole tree, or only the named top-level branches.
+
+    A file that the system will not read just now, say for want of permission, is a RunError but not damage.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
 
@@ -55,6 +64,10 @@ def load_tree(path: Path, *branches: str) -> Tree:
             if index["format"] > FORMAT:
                 raise InputError(f"{path} has format {index['format']}, from a newer gymdeck. Upgrade to open it.")
             return {key: fetch(value) for key, value in index["tree"].items() if not branches or key in branches}
-    # zipfile reports a flipped bit in a header as any of these.
-    except (OSError, zipfile.BadZipFile, KeyError, ValueError, EOFError, RuntimeError) as error:
+    except (OSError, *_DAMAGE) as error:
+        cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
+        if isinstance(cause, OSError) and cause.errno not in _DAMAGE_NUMBERS:
+            raise RunError(f"Cannot read {path}: {cause.strerror}.") from None
+        if isinstance(error, FileNotFoundError):
+            raise DamagedError(f"{path.name} is missing.") from None
         raise DamagedError(f"{path.name} is damaged ({describe(error)}).") from None

@@ -16,9 +16,13 @@ from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.create import create_run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.tables import COLUMNS, TIMINGS, read_rows
-from gymdeck.engine.training.trainer import Stopwatch, Trainer
+from gymdeck.engine.training.stopwatch import Stopwatch
+from gymdeck.engine.training.trainer import Trainer
 
 TOYS = Path(__file__).with_name("toys.py")
+# A tabular run that is quick, and fills all its tables.
+LAKE = {"env.id": "FrozenLake-v1", "run.threads": 1, "log.every": 500, "eval.every": 1000, "eval.episodes": 2}
+LAKE |= {"eval.target": None}
 
 
 def toy(name):
@@ -86,6 +90,11 @@ def train_here(run, each=lambda trainer: None):
     finally:
         trainer.judge.rest()
     return trainer
+
+
+def contents(folder):
+    """Every file's bytes, by its path within the folder."""
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def outcome(run):

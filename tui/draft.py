@@ -40,6 +40,9 @@ class Draft:
         # What the user changed, by field.
         self.texts = dict(texts or {})
         self._stored_grid, self._stored_seeds = stored_grid(source, home.presets)
+        # The form shows no recorded changes. Asking for the values that it does show leaves those changes out.
+        stored = load_preset(source, home.presets) if source else {}
+        self._unchanged = {each.key: [stored[each.key]] for each in stored.get("changes", ()) if each.key in stored}
 
     def copy(self) -> "Draft":
         twin = copy.copy(self)
@@ -122,6 +125,8 @@ class Draft:
     def _plan(self) -> tuple[Request, Grid]:
         parsed = {key: self._parse(key) for key in self.texts}
         settings = {key: values for key, values in parsed.items() if key not in EXTRAS}
+        if "agent.name" not in settings:
+            settings = {key: each for key, each in self._unchanged.items() if key not in self._stored_grid} | settings
         fixed = {key: values[0] for key, values in settings.items() if len(values) == 1}
         return Request(self.source, fixed), {key: values for key, values in settings.items() if key not in fixed}
 

@@ -83,6 +83,8 @@ def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any
             "table.",
         )
         base = {key: value for key, value in base.items() if not key.startswith(particular)}
+    if "changes" in base:
+        base = {**base, "changes": tuple(each for each in base["changes"] if not _overrides(values, each.key))}
     return {**base, **values}
 
 
@@ -100,6 +102,13 @@ def save_preset(name: str, values: Mapping[str, Any], saved: Path) -> Path:
     file = saved / f"{name}.toml"
     write_whole(file, dump_values({"about.family": "yours", **values}).encode())
     return file
+
+
+def _overrides(values: Mapping[str, Any], changed: str) -> bool:
+    """Whether a recorded change would undo what `values` ask for, or belongs to another history than theirs."""
+    # A scheduled setting goes with its floor, its horizon and its shape.
+    family = changed.removesuffix("_floor")
+    return any(key.startswith(family) or key in ("env.id", "agent.name", "run.start_from") for key in values)
 
 
 def _locate(source: str, folder: Path, saved: Path | None) -> Path:

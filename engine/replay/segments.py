@@ -1,5 +1,6 @@
 """Replay on disk: files of consecutive rows that never change, so a checkpoint writes only what is new."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,10 +35,17 @@ def load_rows(replay: Replay, folder: Path, spans: list[Span]) -> None:
             replay.arrays[name][at : at + len(rows)] = rows
 
 
+def check_rows(folder: Path, spans: list[Span]) -> None:
+    """Raise DamagedError unless `load_rows` would find them whole."""
+    for span in spans:
+        load_tree(_file(folder, span))
+
+
 def delete_others(folder: Path, needed: Iterable[Span]) -> None:
     keep = {_file(folder, span) for span in needed}
     for file in set(folder.iterdir()) - keep:
-        file.unlink()
+        if re.fullmatch(r"\d+-\d+\.npz|\..*\.partial", file.name):
+            file.unlink()
 
 
 def _file(folder: Path, span: Span) -> Path:

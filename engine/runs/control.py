@@ -1,36 +1,42 @@
 """Starting and steering runs. Each call returns once its work is done."""
 
-import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import spawn
-from gymdeck.engine.runs.commands import Command, post
+from gymdeck.engine.runs.commands import Command, post, refuse_unheard, take_refusal, unheard
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.status import Status
+from gymdeck.engine.runs.status import State, Status
 
 WORKER = "gymdeck.engine.training.worker"
 # A script may steer a run right after queueing it.
 _TIME_TO_START = 1.5
+# New totals for run.steps, run.episodes or run.minutes.
+Budget = Mapping[str, float]
 
 
 def launch(
-    run: Run, *, attached: bool = False, only_queued: bool = False, folder: Path | None = None
+    run: Run,
+    *,
+    attached: bool = False,
+    only_queued: bool = False,
+    folder: Path | None = None,
+    budget: Budget | None = None,
 ) -> "subprocess.Popen[bytes]":
     """Start a worker. An attached one saves and exits if this process dies, or closes the worker's stdin."""
     with run.claim() as lock:
         status = run.status_under_lock()
         if only_queued and status.state != "queued":
             raise InputError(f"{run.name} is no longer queued.")
-        shutil.rmtree(run.commands, ignore_errors=True)
-        run.commands.mkdir(mode=0o700)
-        status.state, status.error, status.notices = "starting", None, []
-        run.write_status(status)
+        if not only_queued:
+            check_resumable(run, status)
+        refuse_unheard(run)
+        status.queued_at = status.queued_from = None
+        enter(run, status, "starting", budget)
         with run.log_file.open("ab") as log:
             # The worker inherits the lock, so there is no moment in which another could take the run.
             return spawn(
@@ -45,13 +51,31 @@ def launch(
             )
 
 
+def check_resumable(run: Run, status: Status) -> None:
+    """Refuse a run that its worker would refuse, while that still leaves its state and its budget as they are."""
+    from gymdeck.engine.runs.resuming import find_footing
+
+    find_footing(run, run.config(), status)
+
+
+def enter(run: Run, status: Status, state: State, budget: Budget | None = None) -> None:
+    """For the holder of the lock: store a new state and any new budget, both or neither."""
+    status.state, status.error, status.notices, status.rows = state, None, [], {}
+    if budget:
+        from gymdeck.engine.runs.budget import with_budget
+
+        run.write_config(with_budget(run.config(), status, budget), status)
+    else:
+        run.write_status(status)
+
+
 def pause(run: Run) -> Status:
     """Save, and idle in memory."""
     return _send(run, Command("pause"))
 
 
-def wake(run: Run) -> Status:
-    return _send(run, Command("wake"))
+def wake(run: Run, budget: Budget | None = None) -> Status:
+    return _send(run, Command("wake", budget=dict(budget or {})))
 
 
 def checkpoint(run: Run) -> Status:
@@ -83,26 +107,12 @@ def stop(run: Run) -> Status:
     return run.status()
 
 
-def set_budget(run: Run, budget: dict[str, Any]) -> None:
-    """Replace the budgets (run.steps and so on) of a run that has no worker or is paused."""
-    from gymdeck.engine.config.request import Request, with_new_budget
-    from gymdeck.engine.config.schema import with_values
+def set_budget(run: Run, budget: Budget) -> None:
+    """Replace the budgets of a run that has no worker, without starting it."""
+    from gymdeck.engine.runs.budget import with_budget
 
-    values = with_new_budget(Request(values=budget).checked_values())
-    status = run.status()
-    if status.live and status.state != "paused":
-        raise InputError(f"{run.name} is already training. Pause or stop it to change its budget.")
-    spent = {
-        "run.steps": status.env_steps,
-        "run.episodes": status.episodes,
-        "run.minutes": status.seconds / 60,
-    }
-    for key, total in budget.items():
-        if total <= spent[key] and total != getattr(run.config().run, key.removeprefix("run.")):
-            raise InputError(f"A budget is the run's new total, and {run.name} has used {spent[key]:,.10g} {key[4:]}.")
-    if status.solved:
-        values["run.stop_when_solved"] = False
-    run.write_config(with_values(run.config(), values))
+    with run.claim():
+        run.write_config(with_budget(run.config(), run.status_under_lock(), budget))
 
 
 def await_exit(run: Run) -> Status:
@@ -116,7 +126,8 @@ def await_exit(run: Run) -> Status:
 def remove(run: Run) -> None:
     """Delete a run that has no worker."""
     await_exit(run)
-    with run.claim(), tempfile.TemporaryDirectory(prefix=".removed-", dir=run.path.parent) as trash:
+    # The lock is closed before the files go, because NFS cannot delete a folder that holds an open file.
+    with tempfile.TemporaryDirectory(prefix=".removed-", dir=run.path.parent) as trash, run.claim():
         run.path.rename(Path(trash) / "run")
 
 
@@ -128,9 +139,15 @@ def _send(run: Run, command: Command) -> Status:
         raise InputError(f"{run.name} is {status.state}; it has no worker to {command.action}.")
     file = post(run, command)
     _wait(run, lambda: not file.exists())
-    status = run.status()
-    if status.state == "failed":
+    missed = file.exists()
+    file.unlink(missing_ok=True)
+    status, refusal = run.status(), take_refusal(file)
+    if refusal:
+        raise InputError(refusal)
+    if missed and status.state == "failed":
         raise RunError(f"{run.name} failed: {status.error}")
+    if missed:
+        raise InputError(unheard(run, command))
     return status
 
 

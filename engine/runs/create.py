@@ -13,18 +13,21 @@ from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import Home, check_name
 from gymdeck.engine.runs.inherit import inherit
 from gymdeck.engine.runs.status import Status
 
 
 def create_run(home: Home, request: Request, name: str | None = None, *, sweep: str | None = None) -> Run:
-    """Check a request and store it as a run that waits for `control.launch` or `queue.enqueue`."""
+    """Check a request and store it as a run, which is stopped until `control.launch` or `queue.enqueue`."""
     if name is not None:
         check_name(name)
-    return store_run(home, resolve(request, home.presets), name, preset=request.source, sweep=sweep)
+    config = resolve(request, home.presets)
+    return store_run(home, config, name, preset=request.source, sweep=sweep, memory=footprint(config, probe(config)))
 
 
 def store_run(
@@ -34,6 +37,7 @@ def store_run(
     *,
     preset: str | None = None,
     sweep: str | None = None,
+    memory: int = 0,
 ) -> Run:
     """Store a resolved config under `name`, or under a new name made from the preset or environment."""
     names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
@@ -45,24 +49,16 @@ def store_run(
     try:
         _fill(draft, config)
         inherit(home, draft, config)
-        draft.write_status(describe_config(Status(preset=preset, sweep=sweep, created=time.time()), config))
+        status = Status(state="stopped", preset=preset, sweep=sweep, created=time.time(), memory=memory)
+        status.describe(config)
+        draft.write_origin(status)
+        draft.write_status(status)
         for candidate in names:
             if _take(draft.path, home.path / candidate):
                 return Run(home.path / candidate)
         raise InputError(f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`.")
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
-
-
-def describe_config(status: Status, config: Config) -> Status:
-    """Fill in the parts of a status that repeat the config."""
-    status.env, status.agent = (_short(name) for name in (config.env.id, config.agent.name))
-    status.seed, status.threads, status.target = config.run.seed, config.run.threads, config.eval.target
-    return status
-
-
-def _short(name: str) -> str:
-    return Path(name).name if split_reference(name) else name
 
 
 def _fill(run: Run, config: Config) -> None:

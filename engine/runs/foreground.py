@@ -4,17 +4,17 @@ import subprocess
 from collections.abc import Callable
 from contextlib import suppress
 
-from gymdeck.engine.runs.control import launch
+from gymdeck.engine.runs.control import Budget, launch
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
 
 
-def supervise(run: Run, report: Callable[[Status], None] | None = None) -> int:
+def supervise(run: Run, report: Callable[[Status], None] | None = None, budget: Budget | None = None) -> int:
     """Train until the worker ends, and return its exit status.
 
     `report` gets the status a few times a second. If it raises, or on Ctrl-C, the run saves and stops first.
     """
-    worker = launch(run, attached=True)
+    worker = launch(run, attached=True, budget=budget)
     assert worker.stdin
     try:
         while worker.poll() is None:
@@ -25,4 +25,6 @@ def supervise(run: Run, report: Callable[[Status], None] | None = None) -> int:
     finally:
         worker.stdin.close()
         worker.wait()
+    if report:
+        report(run.status())  # A short run's notices may have come after the last look.
     return worker.returncode

@@ -27,7 +27,7 @@ class Home:
         """Every run, oldest first."""
         found = []
         for name in self.names():
-            with suppress(InputError, PermissionError):
+            with suppress(InputError, OSError):
                 found.append(Run(self.path / name).status())
         return sorted(found, key=lambda status: (status.created, status.name))
 
@@ -36,8 +36,10 @@ class Home:
         given = Path(name)
         inside = name == given.name or given.parent.resolve() == self.path.resolve() or name == f"{given.name}/"
         run = Run(self.path / given.name)
-        if not (inside and given.name and not given.name.startswith(".") and os.path.isfile(run.config_file)):  # noqa: PTH113
-            raise InputError(f"No run named {name!r} in {self.path}.{suggest(given.name, self.names())}")
+        if not (inside and given.name and not given.name.startswith(".") and run.exists()):
+            names = self.names()
+            hint = " That folder is not one of gymdeck's." if name in names else suggest(given.name, names)
+            raise InputError(f"No run named {name!r} in {self.path}.{hint}")
         return run
 
 

@@ -1,14 +1,17 @@
 """Copying what a new run takes from earlier ones, so that its folder stands alone."""
 
 import shutil
+from typing import Any
 
 from gymdeck.engine.config.schema import flatten, format_value
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.config.table import table_axes
 from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.runs.checkpoints import find_checkpoint
+from gymdeck.engine.policy.store import read_checkpoint
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.safe_policy import copy_safe_policy
 
 # Settings that fix the shapes and the meaning of the weights.
@@ -23,12 +26,15 @@ _SHAPING = (
     "agent.quantiles",
     "agent.dueling",
     "agent.atoms",
+    "agent.min_value",
+    "agent.max_value",
+    "atari.crop",
+    "log.summaries",
     "env.history",
     "env.frame_stack",
     "env.normalize",
     "naf.policy",
     "naf.policy_on_trunk",
-    "table.buckets",
 )
 
 
@@ -38,8 +44,10 @@ def inherit(home: Home, run: Run, config: Config) -> None:
     if config.run.start_from:
         name, _, which = config.run.start_from.partition(":")
         source = home.run(name)
+        checkpoint, _ = read_checkpoint(source, which or "last")
+        check_unedited(source)
         _check_same_networks(source, config)
-        shutil.copy(find_checkpoint(source, which or "last").path, run.start_file)
+        shutil.copy(checkpoint.path, run.start_file)
     if config.safety.policy:
         copy_safe_policy(home, run, config)
 
@@ -52,9 +60,27 @@ def _inherits_risk(home: Home, config: Config) -> bool:
 def _check_same_networks(source: Run, config: Config) -> None:
     earlier = source.config()
     old, new = flatten(earlier), flatten(config)
-    for key in old:
-        shaping = key.endswith(_SHAPING) or (key == "env.action_repeat" and config.env.history)
-        if shaping and key in new and old[key] != new[key]:
-            raise InputError(f"To start from {source.name}, {key} must be {format_value(old[key])}, as it is there.")
-    if probe(earlier, source.code).shapes != probe(config).shapes:
+    shaping = [key for key in old if key.endswith(_SHAPING)]
+    if config.env.history:
+        shaping.append("env.action_repeat")
+    if bool(earlier.agent.average) != bool(config.agent.average):
+        shaping.append("agent.average")
+    if "td_errors" in config.log.summaries:
+        shaping.append("agent.batch_size")
+    _require_same(source, old, new, shaping)
+    before, now = probe(earlier, source.code), probe(config)
+    if before.shapes != now.shapes:
         raise InputError(f"{config.env.id} has other observations or actions than {source.name} was trained on.")
+    if config.agent.name == "q-learning" and (axes := table_axes(earlier, before)) != table_axes(config, now):
+        boxes = axes[: before.observations.numbers]
+        raise InputError(
+            f"To start from {source.name}, the table's rows must mean what they do there. "
+            f"Set table.buckets to {format_value([axis.buckets for axis in boxes])} "
+            f"and table.ranges to {format_value([[axis.low, axis.high] for axis in boxes])}."
+        )
+
+
+def _require_same(source: Run, old: dict[str, Any], new: dict[str, Any], keys: list[str]) -> None:
+    for key in keys:
+        if key in old and key in new and old[key] != new[key]:
+            raise InputError(f"To start from {source.name}, {key} must be {format_value(old[key])}, as it is there.")

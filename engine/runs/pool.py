@@ -21,6 +21,7 @@ class Pool:
 
     def __init__(self, home: Home) -> None:
         self.home = home
+        self._submitted: list[Run] = []
 
     def slots(self) -> int:
         """How many runs of one thread can train at once."""
@@ -29,10 +30,13 @@ class Pool:
     def submit(self, runs: Sequence[Run]) -> None:
         """Have runs without a worker trained, whether or not this process lives on."""
         queue.enqueue(self.home, runs)
+        self._submitted += runs
 
     def tend(self) -> None:
         """Call this now and then while waiting."""
-        queue.revive(self.home)
+        waiting = [(run, status) for run in self._submitted if (status := run.written_status()) and status.waits]
+        self._submitted = [run for run, _ in waiting]
+        queue.revive(self.home, [status for _, status in waiting])
 
     def expects(self, status: Status) -> bool:
         """Whether the run trains or is going to."""
@@ -70,6 +74,6 @@ def stop_all(runs: Sequence[Run]) -> None:
     """Save and stop. Waiting runs go first, or the queue would start them in the others' places."""
     for state in ("queued", None):
         for run in runs:
-            with suppress(InputError):
+            with suppress(InputError, OSError):
                 if state in (None, run.status().state):
                     control.stop(run)

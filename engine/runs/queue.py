@@ -1,5 +1,6 @@
-"""The queue: a file in the home folder, and a dispatcher process that lives while runs wait.
+"""The queue: the runs whose status says that they wait, and a dispatcher process that lives while any does.
 
+A file in the home folder holds their order. The dispatcher puts back whatever that file has lost.
 Run as a module, this is that dispatcher.
 """
 
@@ -20,6 +21,8 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
 
+_USABLE_MEMORY = 0.85
+
 
 class Entry(msgspec.Struct):
     name: str
@@ -39,30 +42,39 @@ class Queue(msgspec.Struct):
 def read_queue(home: Home) -> Queue:
     try:
         return msgspec.json.decode((home.path / ".queue.json").read_bytes(), type=Queue)
-    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+    except (OSError, ValueError, msgspec.DecodeError):
         return Queue()
 
 
 def enqueue(home: Home, runs: Iterable[Run]) -> None:
-    """Put runs that have no worker at the end of the queue."""
+    """Put runs at the end of the queue. Any that were started or deleted in the meantime are left out."""
     runs = list(runs)
     for run in runs:
-        control.await_exit(run)
-    paused = [status.name for status in home.statuses() if status.state == "paused"]
-    with _editing(home) as queue:
+        with suppress(InputError):
+            control.await_exit(run)
+    with _joining(home) as joined:
         for run in runs:
-            mark_queued(run)
-            if all(entry.name != run.name for entry in queue.waiting):
-                queue.waiting.append(Entry(run.name, str(Path.cwd()), paused))
-    revive(home)
+            with suppress(InputError):
+                joined.append(mark_queued(run, Path.cwd()))
 
 
-def mark_queued(run: Run) -> None:
+def resume(home: Home, run: Run, budget: control.Budget | None = None) -> None:
+    """Queue one run, with any new budget, or refuse it and change nothing."""
+    status = control.await_exit(run)
+    if not status.live:
+        control.check_resumable(run, status)
+    with _joining(home) as joined:
+        joined.append(mark_queued(run, Path.cwd(), budget))
+
+
+def mark_queued(run: Run, folder: Path | None = None, budget: control.Budget | None = None) -> Status:
+    """With the `folder` to train in, the run waits for this home's dispatcher. Without, for a cluster."""
     with run.claim():
         status = run.status_under_lock()
-        if status.state != "queued":
-            status.state, status.error = "queued", None
-            run.write_status(status)
+        if not status.waits:
+            status.queued_at, status.queued_from = (time.time(), str(folder)) if folder else (None, None)
+        control.enter(run, status, "queued", budget)
+    return status
 
 
 def mark_failed(run: Run, error: str) -> None:
@@ -88,14 +100,44 @@ def set_parallel(home: Home, runs: int) -> None:
         queue.parallel = max(0, runs)
 
 
-def revive(home: Home) -> None:
-    """Start a dispatcher if runs wait and there is none, as after a crash. Cheap enough to call at every look."""
-    if read_queue(home).waiting and not is_locked(home.path / ".dispatcher.lock"):
+def revive(home: Home, statuses: Iterable[Status] = ()) -> None:
+    """Start a dispatcher if runs wait and there is none, as after a crash. Cheap enough to call at every look.
+
+    `statuses` are any that the caller has at hand. They show waiting runs that the queue's file has lost.
+    """
+    if _anyone_waits(home, statuses) and not is_locked(home.path / ".dispatcher.lock"):
         spawn(f"{__package__}.queue", str(home.path))
 
 
+def _anyone_waits(home: Home, statuses: Iterable[Status]) -> bool:
+    return bool(read_queue(home).waiting) or any(status.waits for status in statuses)
+
+
 @contextmanager
-def _editing(home: Home) -> Iterator[Queue]:
+def _joining(home: Home) -> Iterator[list[Status]]:
+    """Runs that are added to the list get their places and a dispatcher, even if the caller is interrupted."""
+    paused = [status.name for status in home.statuses() if status.state == "paused"]
+    joined: list[Status] = []
+    try:
+        with _editing(home, needed=False) as queue:
+            try:
+                yield joined
+            finally:
+                _admit(queue, joined, paused)
+    finally:
+        revive(home, joined)
+
+
+def _admit(queue: Queue, statuses: Iterable[Status], paused: list[str]) -> None:
+    known = {entry.name for entry in queue.waiting}
+    for status in sorted(statuses, key=lambda status: status.queued_at or 0):
+        if status.waits and status.name not in known:
+            queue.waiting.append(Entry(status.name, status.queued_from or status.folder, paused))
+
+
+@contextmanager
+def _editing(home: Home, *, needed: bool = True) -> Iterator[Queue]:
+    """A change that is not `needed` follows from the statuses, so a full disk may lose it."""
     home.path.mkdir(parents=True, exist_ok=True)
     with locked(home.path / ".queue.lock", patience=60):
         queue, before = read_queue(home), read_queue(home)
@@ -103,15 +145,17 @@ def _editing(home: Home) -> Iterator[Queue]:
             yield queue
         finally:
             if queue != before:
-                write_whole(home.path / ".queue.json", msgspec.json.encode(queue))
+                with suppress(*(() if needed else (OSError,))):
+                    write_whole(home.path / ".queue.json", msgspec.json.encode(queue))
 
 
 def _dispatch(home: Home) -> None:
     """Start runs in order, as cores come free, until none waits."""
-    while read_queue(home).waiting:
+    while True:
         statuses = {status.name: status for status in home.statuses()}
         busy = [status for status in statuses.values() if status.live and status.host in (None, socket.gethostname())]
-        with _editing(home) as queue:
+        with _editing(home, needed=False) as queue:
+            _admit(queue, statuses.values(), [])
             for entry in list(queue.waiting):
                 run = Run(home.path / entry.name)
                 status = statuses.get(entry.name)
@@ -126,20 +170,32 @@ def _dispatch(home: Home) -> None:
                 else:
                     break
         time.sleep(0.2 + len(statuses) / 500)
+        if not queue.waiting:
+            return
 
 
 def _if_queued(run: Run) -> Status | None:
-    with suppress(InputError):
+    with suppress(InputError, OSError):
         if (status := run.status()).state == "queued":
             return status
     return None
 
 
 def _has_room(queue: Queue, busy: list[Status], entry: Entry, status: Status) -> bool:
+    # A paused run lends its cores, but keeps its memory.
+    if busy and sum(other.memory for other in busy) + status.memory > _USABLE_MEMORY * _memory():
+        return False
     busy = [other for other in busy if not (other.state == "paused" and other.name in entry.paused)]
     if queue.parallel:
         return len(busy) < queue.parallel
     return not busy or sum(other.threads for other in busy) + status.threads <= cores()
+
+
+def _memory() -> int:
+    import psutil  # Only the dispatcher needs it, and `ls` has to start quickly.
+
+    total: int = psutil.virtual_memory().total
+    return total
 
 
 def _start(run: Run, folder: Path) -> None:
@@ -155,6 +211,6 @@ if __name__ == "__main__":
     _home = Home(sys.argv[1])
     # Look again after letting go: a run queued at that moment found the lock taken and started nobody.
     with suppress(BlockingIOError):
-        while read_queue(_home).waiting:
+        while _anyone_waits(_home, _home.statuses()):
             with locked(_home.path / ".dispatcher.lock", patience=0.2):
                 _dispatch(_home)

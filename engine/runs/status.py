@@ -1,11 +1,24 @@
 """What a run reports about itself."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+if TYPE_CHECKING:
+    from gymdeck.engine.config.settings import Config
+
 State = Literal["queued", "starting", "running", "paused", "stopped", "finished", "failed"]
 LIVE: tuple[State, ...] = ("starting", "running", "paused")
+LOST = "status.json is missing or damaged. Resume rebuilds it."
+
+
+class Origin(msgspec.Struct):
+    """The content of origin.json: the parts of a status that nothing else in the folder could tell again."""
+
+    preset: str | None = None
+    sweep: str | None = None
+    created: float = 0.0
 
 
 class Status(msgspec.Struct):
@@ -21,9 +34,14 @@ class Status(msgspec.Struct):
     agent: str = ""
     seed: int = 0
     threads: int = 1
+    # The bytes that it is expected to hold at most.
+    memory: int = 0
     sweep: str | None = None
     created: float = 0.0
     heartbeat: float = 0.0
+    # When and from which folder it joined this home's queue. The queue can be rebuilt from these.
+    queued_at: float | None = None
+    queued_from: str | None = None
     # The worker has been told to save and exit.
     stopping: bool = False
     error: str | None = None
@@ -34,6 +52,8 @@ class Status(msgspec.Struct):
     updates: int = 0
     falls: int | None = None
     checkpoints: int = 0
+    # The rows that each table should have.
+    rows: dict[str, int] = {}
     # Active time, over all the run's workers.
     seconds: float = 0.0
     steps_per_second: float = 0.0
@@ -52,6 +72,24 @@ class Status(msgspec.Struct):
     @property
     def live(self) -> bool:
         return self.state in LIVE
+
+    @property
+    def waits(self) -> bool:
+        """Whether it belongs in this home's queue, and not in a cluster's."""
+        return self.state == "queued" and self.queued_at is not None
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.preset, self.sweep, self.created)
+
+    def describe(self, config: "Config") -> None:
+        """Fill in the parts that repeat the config."""
+        # Imported here because `ls` and `show` need no config, and have to start quickly.
+        from gymdeck.engine.config.agents import split_reference
+
+        names = (config.env.id, config.agent.name)
+        self.env, self.agent = (Path(name).name if split_reference(name) else name for name in names)
+        self.seed, self.threads, self.target = config.run.seed, config.run.threads, config.eval.target
 
     def as_dict(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self)

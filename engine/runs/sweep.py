@@ -5,27 +5,33 @@ import itertools
 import math
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from gymdeck.engine.config.grid import stored_grid
-from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
-from gymdeck.engine.config.schema import check_value, with_values
+from gymdeck.engine.config.request import BUDGETS, Request
+from gymdeck.engine.config.resolve import resolve, resolve_with_layout
+from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.errors import InputError
+from gymdeck.engine.envs.probe import probe
+from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
+from gymdeck.engine.runs.control import check_resumable
 from gymdeck.engine.runs.create import name_stem, store_run
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import MAX_NAME_BYTES, Home, check_name
 from gymdeck.engine.runs.identity import identity, plain_value
 from gymdeck.engine.runs.queue import enqueue
+from gymdeck.engine.runs.resuming import check_unedited
 
 MAX_RUNS = 1000
 _LONGEST_NAME = MAX_NAME_BYTES - 30
+# The task, the budget and the scoring, less the settings of the environment that are an agent's own tuning.
+_SHARED = ("env.", "atari.", "eval.", *BUDGETS, "run.stop_when_solved")
+_TUNING = ("env.count", "env.normalize", "env.reward_scale", "env.image_shrink")
 
 
 class Sweep(NamedTuple):
@@ -36,10 +42,20 @@ class Sweep(NamedTuple):
     created: list[Run]
     # Earlier runs of this name whose settings, seeds or code were not asked for this time.
     others: list[Run]
+    # What is wrong with each run that had to be left out, by name.
+    left_out: dict[str, str]
 
     def missing(self) -> list[Run]:
-        """The runs that have neither finished nor a worker."""
-        return [run for run in self.runs if run.status().state in ("queued", "stopped", "failed")]
+        """The runs that have neither finished nor a worker. Any that cannot go on are added to `left_out`."""
+        found = []
+        for run in self.runs:
+            try:
+                if (status := run.status()).state in ("queued", "stopped", "failed"):
+                    check_resumable(run, status)
+                    found.append(run)
+            except (InputError, RunError, OSError) as error:
+                self.left_out[run.name] = str(error)
+        return found
 
 
 def start_sweep(
@@ -76,7 +92,8 @@ def store_sweep(
     if name is not None:
         check_sweep_name(home, name)
     points = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-    configs = [resolve_for_sweep(home, request, point) for point in points]
+    tasks = [_task(home, request, point) if "agent.name" in axes else {} for point in points]
+    configs = [resolve_for_sweep(home, request, task | point) for task, point in zip(tasks, points, strict=True)]
     name = name or default_name(request, configs[0], axes)
     varying = [key for key, values in axes.items() if len(values) > 1 and key != "run.seed"]
     # Seeds are the outer loop, so that a sweep that is cut short has tried every setting.
@@ -93,18 +110,23 @@ def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], pre
     home.path.mkdir(parents=True, exist_ok=True)
     with locked(home.path / ".sweep.lock", patience=600):
         earlier = sweep_runs(home, sweep)
-        known = {}
+        known, left_out = {}, {}
         for run in earlier:
-            with suppress(InputError):
+            try:
+                check_unedited(run)
                 known[_key(run.config(), run.code)] = run
+            except (InputError, RunError, OSError) as error:
+                left_out[run.name] = str(error)
         created = []
         for label, config in wanted:
             if (key := _key(config)) not in known:
                 run_name = _free_name(home, f"{sweep}-{label}".rstrip("-"), config.run.seed)
-                known[key] = store_run(home, config, run_name, preset=preset, sweep=sweep)
+                memory = footprint(config, probe(config))
+                known[key] = store_run(home, config, run_name, preset=preset, sweep=sweep, memory=memory)
                 created.append(known[key])
     runs = {run.name: run for run in (known[_key(config)] for _, config in wanted)}
-    return Sweep(sweep, list(runs.values()), created, [run for run in earlier if run.name not in runs])
+    others = [run for run in earlier if run.name not in runs and run.name not in left_out]
+    return Sweep(sweep, list(runs.values()), created, others, left_out)
 
 
 def sweep_runs(home: Home, name: str) -> list[Run]:
@@ -131,6 +153,25 @@ def default_name(request: Request, config: Config, plan: object, kind: str = "sw
     """The same for the same request and plan, so that a command that is repeated finds its runs."""
     digest = hashlib.sha256(msgspec.json.encode([request, plan], order="sorted")).hexdigest()[:4]
     return f"{name_stem(request.source or config.env.id)}-{kind}-{digest}"
+
+
+def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, Any]:
+    """What all the agents of a sweep share: the task as it is when no agent is named.
+
+    Left alone, each would take its time limit, repeat, budget and scoring from a preset or defaults of its own.
+    """
+    given = {**request.values, **point}
+    general = {
+        key: value
+        for key, value in given.items()
+        if key != "agent.name" and not (key in SETTINGS and SETTINGS[key].agents)
+    }
+    config, _ = resolve_with_layout(Request(request.source, general), home.presets)
+    task = {key: value for key, value in flatten(config).items() if key.startswith(_SHARED) and key not in _TUNING}
+    # Naming the keyword arguments, even as none, would turn the environment's presets off.
+    if not task["env.kwargs"]:
+        del task["env.kwargs"]
+    return task
 
 
 def _key(config: Config, code: Path | None = None) -> tuple[int, frozenset[tuple[str, str]]]:

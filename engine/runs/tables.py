@@ -1,11 +1,17 @@
 """The columns of a run's three CSV tables, and reading them.
 
-Rows are only appended, except that a resume first cuts each table back to its checkpoint. Every cell is
-a number, or empty where there is no value. Rows are shorter than the header only while being written.
+Rows are only appended, except that a resume first takes each table back to its checkpoint. Every cell is
+a number, or empty where there is no value. A table that an editor or a spreadsheet saved again reads the same.
 """
 
+import csv
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
+from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.runs.folder import Run, Table
 
 COLUMNS: dict[Table, dict[str, str]] = {
@@ -47,15 +53,59 @@ COLUMNS: dict[Table, dict[str, str]] = {
 }
 # The only columns that differ between two runs of one config and seed.
 TIMINGS = ("seconds", "steps_per_second")
+_NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf)"
+
+
+class Line(NamedTuple):
+    number: int
+    # Bare cells between commas, and a line feed.
+    text: str
+    # Whether it had a line end in the file. The last line may still be being written.
+    ended: bool = True
+    problem: str = ""
+
+
+def scan(path: Path, table: Table) -> Iterator[Line]:
+    """The header, then every row, garbled or not. Raises DamagedError for a header that is not the table's."""
+    header: list[str] = []
+    with suppress(FileNotFoundError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = enumerate(file, 1)
+        for number, text in lines:
+            if text.endswith("\n") and any(cells := _cells(text)):
+                header = cells
+                if not _is_header(header, table):
+                    expected = ",".join(COLUMNS[table])
+                    raise DamagedError(f"{path}, line {number}: the header should be {expected}.")
+                yield Line(number, ",".join(header) + "\n")
+                break
+        is_plain = re.compile(",".join([f"(?:{_NUMBER})?"] * len(header)) + "\n").fullmatch
+        for number, text in lines:
+            if is_plain(text) and text.strip(",\n"):
+                yield Line(number, text)
+            elif any(cells := _cells(text)):
+                yield Line(number, ",".join(cells) + "\n", text.endswith("\n"), _problem(cells, header))
+    if not header:
+        yield Line(1, ",".join(COLUMNS[table]) + "\n")
+
+
+def check_header(run: Run, table: Table) -> None:
+    next(scan(run.table_file(table), table))
 
 
 def read_lines(run: Run, table: Table) -> Iterator[str]:
-    """The header and every complete row."""
-    try:
-        with run.table_file(table).open() as file:
-            yield from (line for line in file if line.endswith("\n"))
-    except FileNotFoundError:
-        yield ",".join(COLUMNS[table]) + "\n"
+    """The header and every complete row. Raises DamagedError for a garbled row, and at the end for lost ones."""
+    path, status, rows = run.table_file(table), run.written_status(), -1
+    # Only a worker that has ended properly leaves no half-written row, and a true count.
+    settled = status is not None and (status.state == "finished" or (status.state == "stopped" and status.rows != {}))
+    for line in scan(path, table):
+        if not (line.ended or settled):
+            break
+        if line.problem:
+            raise DamagedError(f"{path}, line {line.number}: {line.problem}.")
+        rows += 1
+        yield line.text
+    if status and settled and rows != status.rows.get(table, rows) and run.written_status() == status:
+        raise DamagedError(f"{path} has {rows:,} rows, but the run wrote {status.rows[table]:,}.")
 
 
 def read_rows(run: Run, table: Table) -> Iterator[dict[str, float | None]]:
@@ -63,6 +113,28 @@ def read_rows(run: Run, table: Table) -> Iterator[dict[str, float | None]]:
     header = next(lines, [])
     for cells in lines:
         yield {name: _number(cell) for name, cell in zip(header, cells, strict=False)}
+
+
+def _cells(text: str) -> list[str]:
+    try:
+        return [cell.strip().lower() for cell in next(csv.reader([text], skipinitialspace=True))]
+    except csv.Error:
+        return [text]
+
+
+def _is_header(names: list[str], table: Table) -> bool:
+    """Columns may have been moved, and either added or left out. Both at once is a garbled name."""
+    found, known = set(filter(None, names)), set(COLUMNS[table])
+    return next(iter(COLUMNS[table])) in found and (found <= known or found >= known)
+
+
+def _problem(cells: list[str], header: list[str]) -> str:
+    if len(cells) != len(header):
+        return f"the row has {len(cells)} cells, and the header {len(header)}"
+    for name, cell in zip(header, cells, strict=True):
+        if cell and not re.fullmatch(_NUMBER, cell):
+            return f"{name} is {cell[:20]!r}, which is not a number"
+    return ""
 
 
 def _number(cell: str) -> float | None:

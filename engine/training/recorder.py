@@ -1,7 +1,6 @@
 """Writing a run's tables, TensorBoard events and log lines, so that a resume leaves one unbroken curve."""
 
 import logging
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,8 +12,10 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.runs.folder import Run, Table
 from gymdeck.engine.runs.tables import COLUMNS
-from gymdeck.engine.training.events import Events
+from gymdeck.engine.training.events import Events, event_file_name
 from gymdeck.engine.training.learner import Report
+from gymdeck.engine.training.superseded import Superseded
+from gymdeck.engine.training.table_writer import Mark, TableWriter
 from gymdeck.engine.words import number
 
 log = logging.getLogger("gymdeck")
@@ -40,22 +41,23 @@ class Totals(msgspec.Struct):
 
 
 class Recorder:
-    def __init__(self, config: Config, run: Run, state: Tree | None) -> None:
-        """Opens the files, cut back to where `state` was taken."""
+    def __init__(self, config: Config, run: Run, checkpoint: Tree | None, superseded: Superseded) -> None:
+        """Opens the files, taken back to where the checkpoint was saved."""
         self._config = config
-        self.totals = msgspec.convert(state["totals"], Totals) if state else Totals()
-        self._histograms: dict[str, np.ndarray] = state["histograms"] if state else {}
-        run.tensorboard.mkdir(exist_ok=True)
-        paths = {str(table): run.table_file(table) for table in COLUMNS}
-        paths["events"] = run.tensorboard / "events.out.tfevents.0.gymdeck"
-        self._files = {name: path.open("ab") for name, path in paths.items()}
-        for name, file in self._files.items():
-            file.seek(file.truncate(min(file.tell(), state["sizes"][name] if state else 0)))
-        for table, columns in COLUMNS.items():
-            if self._files[table].tell() == 0:
-                self._files[table].write(",".join(columns).encode() + b"\n")
-        self._events = Events(self._files["events"])
+        state = checkpoint["recorder"] if checkpoint else {}
+        self.totals = msgspec.convert(state.get("totals", {}), Totals)
+        self._histograms: dict[str, np.ndarray] = state.get("histograms", {})
+        marks = _marks(checkpoint, self.totals) if checkpoint else dict.fromkeys(COLUMNS, Mark())
+        self._tables = {table: TableWriter(run, table, mark, superseded) for table, mark in marks.items()}
+        self.notices = [notice for table in self._tables.values() for notice in table.notices]
+        # Version 0.1.0 had one file of events, and kept its size with the tables'.
+        sizes = state.get("events", {event_file_name(0): state.get("sizes", {}).get("events", 0)})
+        self._events = Events(run.tensorboard, sizes)
         self.flush()
+
+    @property
+    def rows(self) -> dict[str, int]:
+        return {name: table.rows for name, table in self._tables.items()}
 
     def episode(self, episode: Episode, env_steps: int) -> None:
         totals = self.totals
@@ -66,7 +68,7 @@ class Recorder:
         row = (
             f"{totals.episodes},{env_steps},{episode.score:.9g},{episode.steps},{episode.fell:d},{_cell(totals.loss)}\n"
         )
-        self._files["episodes"].write(row.encode())
+        self._tables["episodes"].append(row.encode())
 
     def learned(self, report: Report) -> None:
         self.totals.updates += report.updates
@@ -122,23 +124,42 @@ class Recorder:
             )
 
     def flush(self) -> None:
-        for file in self._files.values():
-            file.flush()
+        for table in self._tables.values():
+            table.flush()
+        self._events.flush()
 
     def state(self) -> Tree:
         """Also makes sure that the disk holds everything that the state counts."""
-        self.flush()
-        for file in self._files.values():
-            os.fsync(file.fileno())
-        sizes = {name: file.tell() for name, file in self._files.items()}
-        return {"totals": msgspec.to_builtins(self.totals), "sizes": sizes, "histograms": self._histograms}
+        self.sync_tables()
+        return {
+            "totals": msgspec.to_builtins(self.totals),
+            "sizes": {name: table.size for name, table in self._tables.items()},
+            "checksums": {name: table.checksum for name, table in self._tables.items()},
+            "events": self._events.sync(),
+            "histograms": self._histograms,
+        }
+
+    def sync_tables(self) -> None:
+        for table in self._tables.values():
+            table.sync()
 
     def _add(self, name: str, value: float) -> None:
         total, count = self.totals.window.get(name, (0.0, 0))
         self.totals.window[name] = (total + value, count + 1)
 
     def _append(self, table: Table, row: Mapping[str, Any]) -> None:
-        self._files[table].write(",".join(_cell(row.get(name)) for name in COLUMNS[table]).encode() + b"\n")
+        self._tables[table].append(",".join(_cell(row.get(name)) for name in COLUMNS[table]).encode() + b"\n")
+
+
+def _marks(checkpoint: Tree, totals: Totals) -> dict[Table, Mark]:
+    judge, state = checkpoint["judge"], checkpoint["recorder"]
+    ends: dict[Table, tuple[int, int]] = {
+        "metrics": (totals.rows, totals.row_steps),
+        "episodes": (totals.episodes, totals.episodes),
+        "evaluations": (judge["begun"] - bool(judge["case"]), judge["judged_step"]),
+    }
+    checksums = state.get("checksums", {})
+    return {table: Mark(*end, state["sizes"][table], checksums.get(table)) for table, end in ends.items()}
 
 
 def _cell(value: float | None) -> str:

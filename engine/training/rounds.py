@@ -108,10 +108,15 @@ class Rounds:
             "takeovers": self._guard.takeovers if self._guard else None,
         }
 
-    def inherit(self, state: Tree) -> None:
-        """Take the weights from another run's state."""
-        self.learning.restore(state["learner"], weights_only=True)
+    def inherit(self, checkpoint: Tree) -> None:
+        """Take the weights from another run's checkpoint.
+
+        Its policy, which is what gets scored, can be a running average or a round behind its learner.
+        """
+        state, weights = checkpoint["rounds"], checkpoint["policy"]["weights"]
+        self.learning.restore({**state["learner"], "policy": weights}, weights_only=True)
         self.normalizer.restore(state["normalizer"])
+        self._acting = self._report()._replace(weights=weights, judged=weights)
 
     def state(self) -> Tree:
         """All but the replay. Waits for the learner's round, whose result still takes effect at its own tick."""

@@ -2,50 +2,38 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import msgspec
 
-from gymdeck.engine.archive import Tree, load_tree
+from gymdeck.engine.archive import DamagedError, Tree, load_tree
 from gymdeck.engine.config.settings import Change, Config
 from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.files import write_whole
+from gymdeck.engine.policy.store import read_policy
+from gymdeck.engine.runs.budget import with_budget
+from gymdeck.engine.runs.config_record import check_record, config_record
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
+from gymdeck.engine.training.changes import with_change
 from gymdeck.engine.training.judge import Judge
 from gymdeck.engine.training.recorder import Recorder
 from gymdeck.engine.training.rounds import Rounds
 from gymdeck.engine.training.saving import Saver
+from gymdeck.engine.training.stopwatch import Stopwatch
+from gymdeck.engine.training.superseded import Superseded
 
 log = logging.getLogger("gymdeck")
 _PATIENCE = 0.03
-
-
-class Stopwatch:
-    """Active time: it stands still while a run is paused."""
-
-    def __init__(self, seconds: float) -> None:
-        self._origin = time.monotonic() - seconds
-        self._stopped: float | None = None
-
-    def read(self) -> float:
-        return (self._stopped or time.monotonic()) - self._origin
-
-    def add(self, seconds: float) -> None:
-        self._origin -= seconds
-
-    def stop(self) -> None:
-        self._stopped = self._stopped or time.monotonic()
-
-    def go(self) -> None:
-        self._origin, self._stopped = time.monotonic() - self.read(), None
 
 
 class Trainer:
     """Built, it stands where the run's newest whole checkpoint left off."""
 
     def __init__(self, config: Config, layout: Layout, run: Run, stopwatch: Stopwatch) -> None:
-        self._run, self._stopwatch = run, stopwatch
-        self.notices: list[str] = []
+        self._run, self._layout, self._stopwatch = run, layout, stopwatch
         self.rounds = Rounds(config, layout, run)
         self.judge = Judge(config, run)
         self._saver = Saver(run, self.rounds.replay, config.run.keep_checkpoints)
@@ -53,15 +41,26 @@ class Trainer:
         self._earlier_split: dict[str, float] = {}
         self._saving_seconds = 0.0
         self._closing = False
-        state = self._saver.load(self.notices)
-        self.recorder = self.rounds.recorder = Recorder(config, run, state and state["recorder"])
+        footing = self._saver.load(config)
+        state, self.notices = footing.state, list(footing.notices)
         if state:
             self._restore(state)
+        elif config.run.start_from:
+            self.rounds.inherit(load_tree(run.start_file, "rounds", "policy"))
+
+        # Whatever could refuse the run has had its turn. Only from here on do its files change.
+        superseded = Superseded(run)
+        self._keep_later_best(state["best"] if state else {}, superseded)
+        self.recorder = self.rounds.recorder = Recorder(config, run, state, superseded)
+        self.notices += self.recorder.notices
+        if state:
+            self.judge.restore(state["judge"], state["best"])
         else:
             run.best_file.unlink(missing_ok=True)
-            if config.run.start_from:
-                self.rounds.inherit(load_tree(run.start_file, "rounds")["rounds"])
         self.saved_at = stopwatch.read()
+        self._saver.tidy(footing)
+        if footing.notices:
+            self.save()  # The newest checkpoint has to be the one that the tables go with.
 
     @property
     def config(self) -> Config:
@@ -101,6 +100,7 @@ class Trainer:
         state = {"rounds": rounds.state()}
         began = time.perf_counter()
         state |= {
+            "config": config_record(self.config, rounds.envs.env_steps),
             "policy": rounds.snapshot().to_tree(),
             "best": best.to_tree() if best else {},
             "judge": self.judge.state(),
@@ -118,16 +118,20 @@ class Trainer:
 
     def change(self, key: str, value: float) -> None:
         """Record a live setting's new value in the config, for the next round on."""
+        self._refuse_if_closing()
         change = Change(self.rounds.envs.env_steps + 1, key, value)
-        stored = self._run.config()
-        self._run.write_config(msgspec.structs.replace(stored, changes=(*stored.changes, change)))
-        self.reread_config()
+        stored = self._stored_config()
+        self._adopt(msgspec.structs.replace(stored, changes=with_change(stored, self._layout, change)))
         log.info(f"Changed {key} to {value:g} from step {change.step:,}.")
 
-    def reread_config(self) -> None:
-        """Take up new budgets and changes."""
-        stored = self._run.config()
-        self.rounds.config = msgspec.structs.replace(self.config, run=stored.run, changes=stored.changes)
+    def set_budget(self, budget: Mapping[str, float], status: Status) -> None:
+        """Take up new totals. With none, take up those that config.toml holds now."""
+        stored = self._stored_config()
+        if budget:
+            self._refuse_if_closing()
+            self._adopt(with_budget(stored, status, budget))
+        elif stored != self.config:
+            self._adopt(stored)
 
     def shares(self) -> list[float]:
         """How much of each budget is spent."""
@@ -145,6 +149,7 @@ class Trainer:
         status.recent_return, status.trend = totals.recent_return, totals.trend
         status.best_return, status.solved = self.judge.best_return, self.judge.solved
         status.checkpoints, status.notices = self._saver.count, self.notices
+        status.rows = self.recorder.rows
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
         status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
 
@@ -161,6 +166,27 @@ class Trainer:
         if steps > self.recorder.totals.row_steps:
             self._row()
         self.recorder.flush()
+        self.recorder.sync_tables()
+
+    def _refuse_if_closing(self) -> None:
+        if self._closing:
+            raise InputError(f"{self._run.name} has ended its training, and only evaluates. Let it finish first.")
+
+    def _stored_config(self) -> Config:
+        stored, steps = self._run.config(), self.rounds.envs.env_steps
+        check_record(self._run, stored, config_record(self.config, steps), steps)
+        return stored
+
+    def _adopt(self, config: Config) -> None:
+        if config != self._run.config():
+            self._run.write_config(config)
+        self.rounds.config = msgspec.structs.replace(self.config, run=config.run, changes=config.changes)
+
+    def _keep_later_best(self, best: Tree, superseded: Superseded) -> None:
+        file = self._run.best_file
+        with suppress(DamagedError):
+            if read_policy(file).env_steps != best.get("env_steps"):
+                write_whole(superseded.place(file), file.read_bytes())
 
     def _begin_evaluation(self) -> None:
         policy = self.rounds.snapshot(self.judge.begun)
@@ -182,7 +208,6 @@ class Trainer:
         own = state["trainer"]
         self._next_evaluation, self._earlier_split = own["next_evaluation"], own["time_split"]
         self._stopwatch.add(own["seconds"])
-        self.judge.restore(state["judge"], state["best"])
         if lost := self.rounds.restore(state["rounds"]):
             self.notices.append(
                 f"The environment could not be restored: replaying {lost} episodes in progress gave other results. "

@@ -1,6 +1,5 @@
 """The process that trains one run. `control.launch` starts it, already holding the run's lock."""
 
-import json
 import logging
 import os
 import signal
@@ -11,16 +10,19 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import msgspec
+
 from gymdeck.engine.envs.trial import try_env
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import load_policy, save_policy
 from gymdeck.engine.processes import STOP_SIGNALS
-from gymdeck.engine.runs.commands import Command, pending
-from gymdeck.engine.runs.create import describe_config
+from gymdeck.engine.runs.commands import Command, pending, refuse
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.training.heartbeat import Heartbeat
-from gymdeck.engine.training.trainer import Stopwatch, Trainer
+from gymdeck.engine.training.stopwatch import Stopwatch
+from gymdeck.engine.training.trainer import Trainer
 
 log = logging.getLogger("gymdeck")
 _POLL = 0.05
@@ -43,6 +45,7 @@ class Worker:
     def __init__(self, run: Run, attached: bool) -> None:
         self._run = run
         self._stopwatch = Stopwatch(time.process_time())
+        self._stopwatch.watch()
         self._heartbeat = Heartbeat(run)
         self._signal = 0
         self._paused = False
@@ -70,9 +73,12 @@ class Worker:
         run, heartbeat, status = self._run, self._heartbeat, self._heartbeat.status
         self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
         config = run.config()
-        describe_config(status, config)
+        status.describe(config)
         log.info(f"Training {status.agent} on {status.env}, seed {status.seed}.")
-        trainer = heartbeat.trainer = Trainer(config, try_env(config, run.code), run, self._stopwatch)
+        layout = try_env(config, run.code)
+        status.memory = footprint(config, layout)
+        trainer = heartbeat.trainer = Trainer(config, layout, run, self._stopwatch)
+        run.write_origin(status)
         trainer.notices += self._note_versions()
         for notice in trainer.notices:
             log.warning(notice)
@@ -83,6 +89,7 @@ class Worker:
                 polled = time.monotonic()
             if status.stopping:
                 trainer.save()
+                trainer.recorder.flush()
                 log.info("Stopped.")
                 heartbeat.publish("stopped")
                 return
@@ -103,7 +110,10 @@ class Worker:
         while True:
             self._heartbeat.leave_if_folder_is_gone()
             for file, command in pending(self._run):
-                self._obey(trainer, command)
+                try:
+                    self._obey(trainer, command)
+                except InputError as error:
+                    refuse(file, str(error))
                 file.unlink(missing_ok=True)
             if not self._paused or status.stopping:
                 return
@@ -126,11 +136,13 @@ class Worker:
             self._paused = True
             log.info("Paused.")
         elif command.action == "wake" and self._paused:
+            trainer.set_budget(command.budget, self._heartbeat.status)
             self._stopwatch.go()
-            trainer.reread_config()
             trainer.judge.wake()
             self._paused = False
             log.info("Going on.")
+        elif command.budget:
+            raise InputError(f"{self._run.name} is already training. Pause or stop it to change its budget.")
         self._heartbeat.publish("paused" if self._paused else "running" if trainer.rounds.learning.ready else None)
 
     def _stop(self, signal_number: int) -> None:
@@ -158,9 +170,12 @@ class Worker:
             with suppress(PackageNotFoundError):
                 now[package] = version(package)
         file = self._run.path / "versions.json"
-        if not file.exists():
-            write_whole(file, json.dumps(now, indent=1).encode())
-        first = json.loads(file.read_bytes())
+        try:
+            first: dict[str, str] = msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, str])
+        except (FileNotFoundError, ValueError, msgspec.DecodeError):
+            write_whole(file, msgspec.json.format(msgspec.json.encode(now), indent=1))
+            lost = "versions.json was missing or damaged, so it now holds today's versions."
+            return [lost] if self._heartbeat.status.checkpoints else []
         changed = [f"{name} {first[name]} to {now[name]}" for name in now if first.get(name, now[name]) != now[name]]
         return (
             [f"Since this run began, {', '.join(changed)}: results may differ from an unbroken run."] if changed else []

@@ -12,7 +12,6 @@ from gymdeck.commands.output import note, print_json, print_status, print_table
 from gymdeck.engine.runs.folder import Table
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.queue import revive
-from gymdeck.engine.runs.tables import read_lines, read_rows
 from gymdeck.engine.words import duration, number
 
 app = typer.Typer()
@@ -21,8 +20,8 @@ app = typer.Typer()
 @app.command("ls")
 def list_runs(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """List the runs."""
-    revive(Home(home))
     statuses = Home(home).statuses()
+    revive(Home(home), statuses)
     if as_json:
         print_json(statuses)
     elif not statuses:
@@ -47,8 +46,9 @@ def list_runs(home: HomeOption = None, as_json: JsonOption = False) -> None:
 @app.command()
 def show(name: RunArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Show one run's state and progress."""
-    revive(Home(home))
-    print_status(Home(home).run(name).status(), as_json)
+    status = Home(home).run(name).status()
+    revive(Home(home), [status])
+    print_status(status, as_json)
 
 
 @app.command()
@@ -80,6 +80,8 @@ def metrics(
     as_json: JsonOption = False,
 ) -> None:
     """Print a run's metrics as CSV."""
+    from gymdeck.engine.runs.tables import read_lines, read_rows
+
     run = Home(home).run(name)
     if as_json:
         print_json(list(read_rows(run, table)))

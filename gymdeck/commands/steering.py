@@ -10,6 +10,7 @@ from gymdeck.commands.output import print_json, print_status
 from gymdeck.commands.sweeping import stop_sweep
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs import control
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 
 app = typer.Typer()
@@ -43,7 +44,7 @@ def change(
 @app.command()
 def stop(name: RunArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Save a run and end its worker, or take it off the queue. A sweep's name stops all its runs."""
-    if name not in Home(home).names() and any(status.sweep == name for status in Home(home).statuses()):
+    if not Run(Home(home).path / name).exists() and any(status.sweep == name for status in Home(home).statuses()):
         stop_sweep(Home(home), name, as_json)
     else:
         print_status(control.stop(Home(home).run(name)), as_json)

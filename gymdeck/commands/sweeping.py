@@ -72,6 +72,8 @@ def sweep(
         try:
             pool.submit(missing := stored.missing())
             note(f"{stored.name}: queued {len(missing)} of {len(stored.runs)} runs.")
+            for left_out, reason in stored.left_out.items():
+                note(f"Left out {left_out}: {reason}")
             if stored.others:
                 note(f"It also has {len(stored.others)} earlier runs, with other settings, seeds or code.")
             if wait:
@@ -85,7 +87,8 @@ def sweep(
             raise
 
     if as_json:
-        print_json({"name": stored.name, "queued": [run.name for run in missing], "runs": statuses})
+        queued = [run.name for run in missing]
+        print_json({"name": stored.name, "queued": queued, "left_out": stored.left_out, "runs": statuses})
     elif wait:
         from gymdeck.engine.analysis.compare import compare_runs
 

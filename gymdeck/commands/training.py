@@ -25,13 +25,12 @@ from gymdeck.commands.options import (
 )
 from gymdeck.commands.output import note, print_json, print_status, print_table
 from gymdeck.commands.progress import progress_bar
-from gymdeck.engine.errors import RunError
+from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import STOP_SIGNALS
-from gymdeck.engine.runs import control
+from gymdeck.engine.runs import control, queue
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.foreground import supervise
 from gymdeck.engine.runs.home import Home
-from gymdeck.engine.runs.queue import enqueue
 from gymdeck.engine.words import number
 
 app = typer.Typer()
@@ -90,24 +89,25 @@ def resume(
 
     run = Home(home).run(name)
     status = control.await_exit(run)
-    if budget := build_request(None, {}, steps=steps, episodes=episodes, minutes=minutes).values:
-        control.set_budget(run, budget)
+    budget = build_request(None, {}, steps=steps, episodes=episodes, minutes=minutes).values
     if status.state == "paused":
-        print_status(control.wake(run), as_json)
+        print_status(control.wake(run, budget), as_json)
+    elif status.live and budget:
+        raise InputError(f"{run.name} is already training. Pause or stop it to change its budget.")
     elif status.state == "finished" and not budget:
         status.notices = ["This run has finished. To train on, give it a larger --steps, --episodes or --minutes."]
         print_status(status, as_json)
     else:
-        _go(Home(home), run, in_queue, as_json)
+        _go(Home(home), run, in_queue, as_json, budget)
 
 
 class _Signalled(BaseException):
     pass
 
 
-def _go(home: Home, run: Run, in_queue: bool, as_json: bool) -> None:
+def _go(home: Home, run: Run, in_queue: bool, as_json: bool, budget: control.Budget | None = None) -> None:
     if in_queue:
-        enqueue(home, [run])
+        queue.resume(home, run, budget)
         print_status(run.status(), as_json)
         return
     received: list[int] = []
@@ -127,7 +127,7 @@ def _go(home: Home, run: Run, in_queue: bool, as_json: bool) -> None:
         for each in STOP_SIGNALS:
             if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup
                 signal.signal(each, on_signal)
-        exit_status = supervise(run, show)
+        exit_status = supervise(run, show, budget)
     status = control.stop(run) if received else run.status()
     with suppress(OSError):  # After a hang-up there is no terminal to print to.
         print_status(status, as_json)

@@ -67,7 +67,7 @@ def test_a_live_change_is_recorded_so_that_its_config_repeats_it(deck):
     steps = deck.json("stop", "steered")["env_steps"] + 1000
     deck.call("resume", "steered", "--steps", steps)
     steered = deck.home.run("steered")
-    assert list(read_rows(steered, "metrics"))[-1]["learning_rate"] <= 0.0123
+    assert list(read_rows(steered, "metrics"))[-1]["learning_rate"] == 0.0123
     deck.call("train", steered.config_file, "--name", "again")
     assert outcome(deck.home.run("again")) == outcome(steered)
 
@@ -208,7 +208,7 @@ def test_a_worker_whose_folder_is_replaced_leaves_the_new_one_alone(deck, tmp_pa
     new = deck.create("a", {}, "taxi")
     worker.resume()
     eventually(lambda: not Run(tmp_path / "elsewhere").has_worker())
-    assert (new.status().env, new.status().state) == ("Taxi-v4", "queued")
+    assert (new.status().env, new.status().state) == ("Taxi-v4", "stopped")
 
 
 def test_a_wide_network_on_two_threads_learns_as_on_one(deck):

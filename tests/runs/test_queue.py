@@ -1,9 +1,13 @@
+import errno
 import json
 import os
 import signal
+import time
 
 import psutil
+from msgspec.structs import replace
 
+from gymdeck.engine.files import is_locked
 from gymdeck.engine.runs import queue
 from tests.support import eventually, toy
 
@@ -58,3 +62,47 @@ def test_a_paused_run_lends_its_cores_only_to_runs_queued_afterwards(deck):
     deck.call("stop", "before")
     deck.call("queue", *RANDOM, "--steps", 10, "--name", "after")
     deck.wait("after", lambda status: status.state == "finished")
+
+
+def short(deck, *names):
+    values = {"env.id": "CartPole-v1", "agent.name": "random", "eval.every": 0, "run.steps": 10, "run.threads": 1}
+    return [deck.create(name, values) for name in names]
+
+
+def test_a_damaged_queue_is_rebuilt_in_order_from_the_runs(deck, monkeypatch):
+    second, first, clustered = short(deck, "second", "first", "clustered")
+    with monkeypatch.context() as patch:
+        patch.setattr(queue, "spawn", lambda *arguments: None)
+        queue.enqueue(deck.home, [first, second])
+    queue.mark_queued(clustered)
+    (deck.home.path / ".queue.json").write_bytes(b'{"waiting": [{"name": "\xff')
+    queue.set_parallel(deck.home, 1)
+    deck.call("ls")
+    ended = [deck.wait(name, lambda status: status.state == "finished").heartbeat for name in ("first", "second")]
+    assert ended == sorted(ended)
+    assert clustered.status().state == "queued"
+
+
+def test_runs_start_though_the_queues_file_cannot_be_written(deck, monkeypatch):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(queue, "write_whole", full)
+    queue.enqueue(deck.home, short(deck, "a"))
+    assert deck.wait("a", lambda status: status.state == "finished").env_steps >= 10
+
+
+def test_a_run_waits_for_memory_and_not_only_for_cores(deck):
+    queue.set_parallel(deck.home, 2)
+    holder, large = short(deck, "holder", "large")
+    dqn = deck.create("dqn", {"env.id": "CartPole-v1", "agent.name": "dqn", "replay.capacity": 10**6})
+    assert dqn.status().memory - large.status().memory == 700_000_000 + 32 * 10**6
+    most = int(0.6 * psutil.virtual_memory().total)
+    large.write_status(replace(large.status(), memory=most))
+    with holder.claim():
+        holder.write_status(replace(holder.status_under_lock(), state="running", memory=most))
+        queue.enqueue(deck.home, [large])
+        eventually(lambda: is_locked(deck.home.path / ".dispatcher.lock"))
+        time.sleep(1)
+        assert large.status().state == "queued"
+    deck.wait("large", lambda status: status.state == "finished")

@@ -1,11 +1,14 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.sweep import store_sweep
-from tests.support import TOYS, toy
+from tests.support import TOYS, toy, train_here
 
 COUNTER = {"env.id": toy("Counter"), "agent.name": "random", "run.steps": 100}
 
@@ -86,3 +89,47 @@ def test_one_bad_combination_stores_nothing(deck, grid, seeds, cause):
     with pytest.raises(InputError, match=cause):
         store_sweep(deck.home, Request(None, COUNTER), grid, seeds)
     assert deck.home.names() == []
+
+
+@pytest.mark.parametrize("agents", [["dqn", "c51"], ["q-learning", "random"]])
+def test_agents_play_one_task_with_one_budget_and_one_scoring(deck, agents):
+    request = Request(None, {"env.id": "MountainCar-v0"})
+    first, second = (run.config() for run in store_sweep(deck.home, request, {"agent.name": agents}).runs)
+    assert [first.agent.name, second.agent.name] == agents
+    for config in (first, second):
+        assert (config.env.max_episode_steps, config.env.action_repeat, config.run.steps) == (1000, 4, 1_000_000)
+        assert (config.eval, config.eval.target, config.eval.max_episode_steps) == (first.eval, -110, 200)
+
+
+def test_a_sweep_of_agents_still_varies_what_was_asked_for(deck):
+    grid = {"agent.name": ["dqn", "c51"], "env.action_repeat": [1, 2]}
+    sweep = store_sweep(deck.home, Request(None, {"env.id": "MountainCar-v0", "run.episodes": 7}), grid)
+    found = [(each.env.action_repeat, each.run.episodes, each.run.steps) for each in map(Run.config, sweep.runs)]
+    assert found == [(1, 7, 0), (2, 7, 0)] * 2
+
+
+@pytest.mark.parametrize("has_origin", [True, False])
+def test_a_run_with_a_damaged_status_stays_in_its_sweep(deck, has_origin):
+    _, run = store_sweep(deck.home, Request(None, COUNTER), {}, 2, "s").runs
+    with run.claim():
+        run.status_file.write_bytes(b'{"time_split": "\xff')
+    if not has_origin:
+        run.origin_file.unlink()
+    again = store_sweep(deck.home, Request(None, COUNTER), {}, 2, "s")
+    assert (again.created, len(again.missing())) == ([], 2)
+    assert (run.status().sweep, run.status().seed, run.status().state) == ("s", 1, "failed")
+
+
+def test_runs_that_were_edited_or_cannot_go_on_are_named_and_stop_no_other(deck):
+    request = Request(None, COUNTER | {"eval.every": 0})
+    edited, emptied, _ = store_sweep(deck.home, request, {}, 3, "s").runs
+    train_here(edited)
+    edited.write_config(with_values(edited.config(), {"run.seed": 3}))
+    emptied.write_status(replace(emptied.status(), checkpoints=4))
+    again = store_sweep(deck.home, request, {}, 4, "s")
+    assert [run.name for run in again.missing()] == ["s-seed0-2", "s-seed2", "s-seed3"]
+    assert "was edited" in again.left_out["s-seed0"] and "No checkpoint" in again.left_out["s-seed1"]
+
+
+def test_runs_that_were_made_and_never_queued_do_not_claim_to_wait(deck):
+    assert [run.status().state for run in store_sweep(deck.home, Request(None, COUNTER), {}, 2).runs] == ["stopped"] * 2

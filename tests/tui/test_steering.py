@@ -32,7 +32,7 @@ async def test_a_run_is_paused_checkpointed_changed_watched_and_stopped(deck, op
         await user.press("backspace", *"0.25")
         await user.opens("MainScreen", "enter")
         await user.sees("is now 0.25")
-        (change,) = run.config().changes
+        change = run.config().changes[0]
         assert (change.key, change.value) == ("agent.learning_rate", 0.25)
         assert change.step - run.status().env_steps in (0, 1)
 

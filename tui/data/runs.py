@@ -36,7 +36,7 @@ class RunWatcher:
 
     def look(self, urgent: set[str]) -> Overview:
         """The same object as last time, if nothing changed. The `urgent` runs are certain to be checked."""
-        revive(self._home)
+        revive(self._home, self._overview.runs)
         queue = read_queue(self._home)
         waiting = [entry.name for entry in queue.waiting]
         due = urgent | self._came_or_went() | set(waiting).symmetric_difference(self._waiting)

@@ -50,7 +50,7 @@ class Series:
 
     def _read(self, file: BinaryIO, size: int) -> None:
         first = file.readline(_LONGEST_ROW)
-        header = first.decode(errors="replace").strip().split(",")
+        header = first.decode("utf-8-sig", "replace").replace('"', "").strip().split(",")
         file.seek(self._last_at)
         if file.read(len(self._last)) != self._last:
             self._forget()  # A resume cut the table back.
@@ -79,8 +79,9 @@ class Series:
 
 def _parse(line: bytes, width: int) -> list[float]:
     """An empty cell becomes NaN, and one that holds no finite number becomes infinity."""
-    row = [_number(cell) if cell else math.nan for cell in line.rstrip().split(b",")[:width]]
-    return row + [math.nan] * (width - len(row))
+    cells = line.rstrip().replace(b'"', b"").split(b",")
+    # The cells of a garbled row may lie in other columns than their own.
+    return [_number(cell) if cell else math.nan for cell in cells] if len(cells) == width else [math.nan] * width
 
 
 def _number(cell: bytes) -> float:

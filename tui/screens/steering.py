@@ -51,7 +51,7 @@ class Steering(Panes):
         elif status.state == "finished":
             await self._ask_for_budget(status)
         else:
-            self.steer(status, "resuming", lambda run: queue.enqueue(self.deck.home, [run]))
+            self.steer(status, "resuming", partial(queue.resume, self.deck.home))
 
     def action_checkpoint(self) -> None:
         status = self._live("It was saved when it ended; s lists its checkpoints.")
@@ -94,7 +94,9 @@ class Steering(Panes):
             self.steer(status, "changing", lambda run: control.change(run, key, value), done)
 
         async def ask(key: str) -> None:
-            explanation = f"{SETTINGS[key].help} The change is recorded at its step, so resuming stays exact."
+            scheduled = f"{key}_schedule" in SETTINGS
+            meaning = "The value from now on, in place of its schedule." if scheduled else SETTINGS[key].help
+            explanation = f"{meaning} The change is recorded at its step, so resuming stays exact."
             prompt = Prompt(key, explanation, format_value(values[key]), partial(parse_value, key))
             await prompt.ask(partial(change, key))
 
@@ -143,8 +145,7 @@ class Steering(Panes):
             return steps
 
         def go_on(steps: int, run: Run) -> None:
-            control.set_budget(run, {"run.steps": steps})
-            queue.enqueue(self.deck.home, [run])
+            queue.resume(self.deck.home, run, {"run.steps": steps})
 
         explanation = f"{status.name} finished after {status.env_steps:,} steps. Train on, up to this total:"
         prompt = Prompt("Train on", explanation, f"{2 * status.env_steps}", parse)

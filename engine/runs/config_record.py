@@ -1,0 +1,62 @@
+"""What a checkpoint keeps of its config, so that an edit of config.toml cannot pass for what was trained."""
+
+from pathlib import Path
+
+from gymdeck.engine.archive import DamagedError
+from gymdeck.engine.config.agents import split_reference
+from gymdeck.engine.config.request import BUDGETS
+from gymdeck.engine.config.schema import KWARGS, SETTINGS, check_value, flatten, format_value
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError
+from gymdeck.engine.runs.folder import Run
+
+# These decide when a run ends, where it runs and how it reports, but not what it learns.
+_FREE = (
+    *BUDGETS,
+    "run.stop_when_solved",
+    "run.final_video",
+    "run.threads",
+    "run.learner_threads",
+    "run.checkpoint_seconds",
+    "run.keep_checkpoints",
+    "env.processes",
+    "env.python",
+    "env.timeout",
+    "log.every",
+    "log.print_every",
+    *(key for key in SETTINGS if key.startswith("about.")),
+)
+
+
+class EditedError(DamagedError, InputError):
+    """A run's config.toml no longer says what the run trained with."""
+
+
+def config_record(config: Config, env_steps: int) -> dict[str, str]:
+    """The settings that shaped a run up to that step, as text by key."""
+    values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _FREE}
+    values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
+    for key in ("env.id", "agent.name"):
+        if split_reference(values[key]):
+            values[key] = Path(values[key]).name  # A user's project may move.
+    changes = sorted((each for each in config.changes if each.step <= env_steps), key=lambda each: each.step)
+    values["changes"] = [[each.step, each.key, float(each.value)] for each in changes]
+    return {key: format_value(value) for key, value in values.items()}
+
+
+def check_record(run: Run, config: Config, record: dict[str, str], env_steps: int) -> None:
+    """Raise EditedError unless `config` is the one that `record` was taken from."""
+    now = config_record(config, env_steps)
+    # A setting that is newer than the record had its default.
+    then = {key: format_value(check_value(key, SETTINGS[key].default)) for key in now.keys() & SETTINGS.keys()} | record
+    keys = ["agent.name"] if now["agent.name"] != then["agent.name"] else sorted(now.keys() | then.keys())
+    edits = [
+        f"{key} is {now.get(key, 'unset')}, but the run trained with {then.get(key, 'none')}"
+        for key in keys
+        if now.get(key) != then.get(key)
+    ]
+    if edits:
+        raise EditedError(
+            f"The config.toml of {run.name} was edited: {'; '.join(edits)}. "
+            f"Put that back. To try other settings, then start a new run with --from {run.name}."
+        )
