@@ -30,7 +30,7 @@ def test_a_stored_run_opens_and_trains_on(deck, archive, name):
 
     control.set_budget(run, {"run.steps": 400})
     trainer = open_trainer(run)
-    assert trainer.rounds.envs.env_steps == status.env_steps
+    assert (trainer.rounds.envs.env_steps, trainer.notices) == (status.env_steps, [])
     np.testing.assert_equal(trainer.rounds.learning.state(), stored["rounds"]["learner"])
     np.testing.assert_equal(trainer.rounds.snapshot().weights, stored["policy"]["weights"])
     list(trainer.work())

@@ -1,0 +1,50 @@
+"""Store small runs with a user's code, images and options: python -m tests.formats.keep_custom
+
+Run it once for each new format version. An archive that was released is never written again.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+import gymdeck
+from gymdeck.engine.config.schema import SETTINGS
+from gymdeck.engine.config.settings import FORMAT
+from tests.formats.keep import SMALL
+from tests.support import Deck
+
+# Where the stored configs say that the user's files were. The runs have to make do with their copies.
+PROJECT = "/home/user/project"
+CORRIDOR = {"env.id": "project.py:Corridor", "env.kwargs.pay": 2.0, "env.falls": "termination"}
+OPTIONS = {"imagination.layers": "[4]", "safety.layers": "[4]"}
+RUNS = {
+    "own-env": ("q-learning", CORRIDOR),
+    "own-agent": ("agent.py:make_agent", CORRIDOR),
+    "images": ("dqn", {"env.id": "project.py:Painted", "env.frame_stack": 2, "agent.convolutions": "[[2,4,4]]"}),
+    "imagination": ("dqn", CORRIDOR | {"imagination.updates": 1} | OPTIONS),
+    "safety": ("dqn", CORRIDOR | {"safety.policy": "imagination", "run.start_from": "imagination"} | OPTIONS),
+}
+
+if __name__ == "__main__":
+    here = Path(__file__).parent.resolve()
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder).resolve()
+        os.chdir(project)
+        shutil.copy(here / "project.py", project)
+        shutil.copy(Path(gymdeck.__file__).with_name("templates") / "agent.py.template", project / "agent.py")
+        deck, scores = Deck(project / "runs"), {}
+        for name, (agent, values) in RUNS.items():
+            small = {key: value for key, value in SMALL.items() if SETTINGS[key].applies_to(agent)}
+            settings = [f"--set={key}={value}" for key, value in (small | values).items()]
+            deck.call("train", "--agent", agent, "--name", name, *settings)
+            scores[name] = deck.json("eval", name, "--episodes", 5)["mean_return"]
+        for run in map(deck.home.run, RUNS):
+            run.log_file.write_text("")
+            run.write_status(replace(run.status(), folder="", host=None))
+            run.config_file.write_text(run.config_file.read_text().replace(str(project), PROJECT))
+        (deck.home.path / "scores.json").write_text(json.dumps(scores))
+        shutil.make_archive(str(here / f"{FORMAT}-custom"), "zip", deck.home.path)
