@@ -144,7 +144,7 @@ def _send(run: Run, command: Command) -> Status:
     status, refusal = run.status(), take_refusal(file)
     if refusal:
         raise InputError(refusal)
-    if missed and status.state == "failed":
+    if status.state == "failed":
         raise RunError(f"{run.name} failed: {status.error}")
     if missed:
         raise InputError(unheard(run, command))

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from gymdeck.engine.config.agents import split_reference
@@ -27,7 +27,8 @@ def create_run(home: Home, request: Request, name: str | None = None, *, sweep: 
     if name is not None:
         check_name(name)
     config = resolve(request, home.presets)
-    return store_run(home, config, name, preset=request.source, sweep=sweep, memory=footprint(config, probe(config)))
+    memory = footprint(config, probe(config))
+    return store_run(home, config, name, preset=request.source, sweep=sweep, memory=memory, like=_repeated(request))
 
 
 def store_run(
@@ -38,6 +39,7 @@ def store_run(
     preset: str | None = None,
     sweep: str | None = None,
     memory: int = 0,
+    like: Collection[Run] = (),
 ) -> Run:
     """Store a resolved config under `name`, or under a new name made from the preset or environment."""
     names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
@@ -48,7 +50,7 @@ def store_run(
     draft = Run(Path(tempfile.mkdtemp(prefix=".new-", dir=home.path)))
     try:
         _fill(draft, config)
-        inherit(home, draft, config)
+        inherit(home, draft, config, like)
         status = Status(state="stopped", preset=preset, sweep=sweep, created=time.time(), memory=memory)
         status.describe(config)
         draft.write_origin(status)
@@ -59,6 +61,13 @@ def store_run(
         raise InputError(f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`.")
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
+
+
+def _repeated(request: Request) -> list[Run]:
+    """The run whose config.toml the request names, unless it asks anew for what that run started from."""
+    file = Path(request.source or "").expanduser()
+    anew = request.values.keys() & {"run.start_from", "safety.policy"}
+    return [run] if (run := Run(file.parent)).config_file == file and run.exists() and not anew else []
 
 
 def _fill(run: Run, config: Config) -> None:

@@ -1,6 +1,8 @@
 """Copying what a new run takes from earlier ones, so that its folder stands alone."""
 
 import shutil
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from gymdeck.engine.config.schema import flatten, format_value
@@ -38,7 +40,8 @@ _SHAPING = (
 )
 
 
-def inherit(home: Home, run: Run, config: Config) -> None:
+def inherit(home: Home, run: Run, config: Config, like: Collection[Run] = ()) -> None:
+    """What a run in `like` took from the same source is taken from that run, as the source may have trained on."""
     if config.safety.estimates_risk and not config.safety.learning_rate and not _inherits_risk(home, config):
         raise InputError("With a safety.learning_rate of 0, start --from a run that learned the risk.")
     if config.run.start_from:
@@ -50,6 +53,15 @@ def inherit(home: Home, run: Run, config: Config) -> None:
         shutil.copy(checkpoint.path, run.start_file)
     if config.safety.policy:
         copy_safe_policy(home, run, config)
+    _take_from_alike(run.start_file, config, like, lambda each: each.run.start_from)
+    _take_from_alike(run.safe_file, config, like, lambda each: each.safety.policy)
+
+
+def _take_from_alike(file: Path, config: Config, like: Collection[Run], source: Callable[[Config], str]) -> None:
+    for other in like if source(config) else ():
+        if (other.path / file.name).exists() and source(other.config()) == source(config):
+            shutil.copy(other.path / file.name, file)
+            return
 
 
 def _inherits_risk(home: Home, config: Config) -> bool:

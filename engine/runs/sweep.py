@@ -122,7 +122,9 @@ def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], pre
             if (key := _key(config)) not in known:
                 run_name = _free_name(home, f"{sweep}-{label}".rstrip("-"), config.run.seed)
                 memory = footprint(config, probe(config))
-                known[key] = store_run(home, config, run_name, preset=preset, sweep=sweep, memory=memory)
+                known[key] = store_run(
+                    home, config, run_name, preset=preset, sweep=sweep, memory=memory, like=known.values()
+                )
                 created.append(known[key])
     runs = {run.name: run for run in (known[_key(config)] for _, config in wanted)}
     others = [run for run in earlier if run.name not in runs and run.name not in left_out]

@@ -13,9 +13,10 @@ from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Change
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.policy.store import load_policy
+from gymdeck.engine.policy.store import load_policy, read_policy
 from gymdeck.engine.runs import commands, control, queue
 from gymdeck.engine.runs.checkpoints import list_checkpoints
+from gymdeck.engine.runs.sweep import store_sweep
 from gymdeck.engine.runs.tables import read_rows
 from gymdeck.tui.draft import Draft
 from tests.support import LAKE, eventually, open_trainer, outcome, toy, train_here
@@ -154,6 +155,17 @@ def test_a_start_from_a_damaged_checkpoint_takes_the_one_that_eval_scores(deck, 
         assert deck.create("b", LAKE | {"run.start_from": "a"}).start_file.read_bytes() == first.path.read_bytes()
     with pytest.raises(DamagedError, match="is damaged"):
         deck.create("c", LAKE | {"run.start_from": "a:2"})
+
+
+def test_a_sweeps_later_runs_and_a_repeat_start_where_the_first_run_did(deck, run):
+    request = Request(None, LAKE | {"run.start_from": "a"})
+    (first,) = store_sweep(deck.home, request, {}, 1, "s").runs
+    control.launch(run, budget={"run.steps": 5000}).wait()
+    (second,) = store_sweep(deck.home, request, {}, 2, "s").created
+    repeat = deck.create("repeat", {}, str(first.config_file))
+    anew = deck.create("anew", {"run.start_from": "a"}, str(first.config_file))
+    steps = [read_policy(each.start_file).env_steps // 1000 for each in (first, second, repeat, anew)]
+    assert steps == [4, 4, 4, 5]
 
 
 def test_a_start_from_a_table_keeps_the_meaning_of_its_rows(deck):

@@ -36,6 +36,22 @@ def test_a_long_table_is_sampled_evenly_and_keeps_both_ends(tmp_path, pieces):
     assert not series.refresh()
 
 
+def test_a_table_that_was_saved_again_or_garbled_shows_its_whole_rows(tmp_path):
+    file = tmp_path / "table.csv"
+    file.write_bytes(b'\xef\xbb\xbf"x","y"\r\n"1","2"\r\n2,\xff\x00\r\n3,64,8\r\n5,10\r\n')
+    series = Series(file)
+    series.refresh()
+    assert set(series.points("x", "y")) == {(1, 2), (5, 10)}
+
+
+async def test_the_app_shows_a_run_whose_files_are_garbled(deck, open_app):
+    run = stored(deck, "broken")
+    for file in (run.table_file("metrics"), run.table_file("evaluations"), run.status_file, run.log_file):
+        file.write_bytes(bytes(range(256)) * 40)
+    async with open_app((120, 40)) as user:
+        await user.sees("broken", "status.json is missing or damaged")
+
+
 def test_a_half_written_row_waits_and_a_resume_replaces_rows(tmp_path):
     file = tmp_path / "table.csv"
     series = Series(file)
