@@ -6,7 +6,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Layout
 
 # A worker with its scoring processes, and what TensorFlow adds to that.
-_WORKER_BYTES, _TENSORFLOW_BYTES = 200_000_000, 700_000_000
+_WORKER_BYTES, _TENSORFLOW_BYTES = 200_000_000, 800_000_000
 
 
 def footprint(config: Config, layout: Layout) -> int:

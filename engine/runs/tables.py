@@ -76,13 +76,16 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
                 if not _is_header(header, table):
                     expected = ",".join(COLUMNS[table])
                     raise DamagedError(f"{path}, line {number}: the header should be {expected}.")
-                yield Line(number, ",".join(header) + "\n")
+                yield Line(number, ",".join(name.replace(",", " ") for name in header) + "\n")
                 break
         is_plain = re.compile(",".join([f"(?:{_NUMBER})?"] * len(header)) + "\n").fullmatch
         for number, text in lines:
             if is_plain(text) and text.strip(",\n"):
                 yield Line(number, text)
             elif any(cells := _cells(text)):
+                if len(cells) == len(header):
+                    # A column that someone added may hold notes.
+                    cells = [cell if name in COLUMNS[table] else "" for name, cell in zip(header, cells, strict=True)]
                 yield Line(number, ",".join(cells) + "\n", text.endswith("\n"), _problem(cells, header))
     if not header:
         yield Line(1, ",".join(COLUMNS[table]) + "\n")

@@ -19,7 +19,7 @@ from gymdeck.engine.runs.sweep import store_sweep, sweep_runs
 from gymdeck.engine.runs.tables import COLUMNS, TIMINGS, read_rows, scan
 from tests.support import LAKE, Deck, contents, eventually
 
-STRIDE, STEPS, EXAMPLES = 8000, 5, 7
+STRIDE, STEPS, EXAMPLES = 8000, 5, 12
 VALUES = LAKE | {"run.steps": STRIDE, "run.checkpoint_seconds": 0.1, "eval.every": 4000}
 VALUES |= {"explore.epsilon_schedule": "constant"}
 FILES = ["*s.csv", "*s.csv", "checkpoints/*.npz", "checkpoints/replay/*", "*.json", "best.npz", "tensorboard/*"]

@@ -124,6 +124,15 @@ def test_tables_that_were_saved_again_read_the_same_and_resume_exactly(run, trai
     assert outcome(run) == outcome(trained.run("calm"))
 
 
+def test_a_column_of_notes_hides_no_row_and_is_kept(run, trained):
+    rewrite(run.table_file("episodes"), lambda data: data.replace(b"\n", b',"notes, mine"\n'))
+    annotated = run.table_file("episodes").read_bytes()
+    assert [row["episode"] for row in read_rows(run, "episodes")] == list(range(1, run.status().episodes + 1))
+    assert go_on(run) == []
+    assert outcome(run) == outcome(trained.run("calm"))
+    assert annotated in contents(run.superseded).values()
+
+
 def test_lost_and_garbled_rows_are_named_and_cost_no_other_row(run, trained):
     episodes, metrics = (run.table_file(table).read_bytes().splitlines(True) for table in ("episodes", "metrics"))
     run.table_file("episodes").write_bytes(b"".join([episodes[0], *episodes[11:]]))

@@ -96,7 +96,7 @@ def test_a_run_waits_for_memory_and_not_only_for_cores(deck):
     queue.set_parallel(deck.home, 2)
     holder, large = short(deck, "holder", "large")
     dqn = deck.create("dqn", {"env.id": "CartPole-v1", "agent.name": "dqn", "replay.capacity": 10**6})
-    assert dqn.status().memory - large.status().memory == 700_000_000 + 32 * 10**6
+    assert dqn.status().memory - large.status().memory == 800_000_000 + 32 * 10**6
     most = int(0.6 * psutil.virtual_memory().total)
     large.write_status(replace(large.status(), memory=most))
     with holder.claim():
