@@ -6,25 +6,29 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import Home, check_name
 from gymdeck.engine.runs.inherit import inherit
 from gymdeck.engine.runs.status import Status
 
 
 def create_run(home: Home, request: Request, name: str | None = None, *, sweep: str | None = None) -> Run:
-    """Check a request and store it as a run that waits for `control.launch` or `queue.enqueue`."""
+    """Check a request and store it as a run, which is stopped until `control.launch` or `queue.enqueue`."""
     if name is not None:
         check_name(name)
-    return store_run(home, resolve(request, home.presets), name, preset=request.source, sweep=sweep)
+    config = resolve(request, home.presets)
+    memory = footprint(config, probe(config))
+    return store_run(home, config, name, preset=request.source, sweep=sweep, memory=memory, like=_repeated(request))
 
 
 def store_run(
@@ -34,6 +38,8 @@ def store_run(
     *,
     preset: str | None = None,
     sweep: str | None = None,
+    memory: int = 0,
+    like: Collection[Run] = (),
 ) -> Run:
     """Store a resolved config under `name`, or under a new name made from the preset or environment."""
     names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
@@ -44,8 +50,11 @@ def store_run(
     draft = Run(Path(tempfile.mkdtemp(prefix=".new-", dir=home.path)))
     try:
         _fill(draft, config)
-        inherit(home, draft, config)
-        draft.write_status(describe_config(Status(preset=preset, sweep=sweep, created=time.time()), config))
+        inherit(home, draft, config, like)
+        status = Status(state="stopped", preset=preset, sweep=sweep, created=time.time(), memory=memory)
+        status.describe(config)
+        draft.write_origin(status)
+        draft.write_status(status)
         for candidate in names:
             if _take(draft.path, home.path / candidate):
                 return Run(home.path / candidate)
@@ -54,15 +63,11 @@ def store_run(
         shutil.rmtree(draft.path, ignore_errors=True)
 
 
-def describe_config(status: Status, config: Config) -> Status:
-    """Fill in the parts of a status that repeat the config."""
-    status.env, status.agent = (_short(name) for name in (config.env.id, config.agent.name))
-    status.seed, status.threads, status.target = config.run.seed, config.run.threads, config.eval.target
-    return status
-
-
-def _short(name: str) -> str:
-    return Path(name).name if split_reference(name) else name
+def _repeated(request: Request) -> list[Run]:
+    """The run whose config.toml the request names, unless it asks anew for what that run started from."""
+    file = Path(request.source or "").expanduser()
+    anew = request.values.keys() & {"run.start_from", "safety.policy"}
+    return [run] if (run := Run(file.parent)).config_file == file and run.exists() and not anew else []
 
 
 def _fill(run: Run, config: Config) -> None:
