@@ -24,6 +24,7 @@ def train(
     preset: str | os.PathLike[str] | None = None,
     *,
     env: str | None = None,
+    python: str | os.PathLike[str] | None = None,
     agent: str | None = None,
     seed: int | None = None,
     name: str | None = None,
@@ -39,7 +40,8 @@ def train(
     Raises InputError for a request that cannot work, and RunError if the run fails.
     """
     source = None if preset is None else os.fspath(preset)
-    request = build_request(source, set or {}, env, agent, seed, start_from, steps, episodes, minutes)
+    program = None if python is None else os.fspath(python)
+    request = build_request(source, set or {}, env, agent, seed, start_from, steps, episodes, minutes, program)
     run = create_run(Home(home), request, name)
     supervise(run)
     if (status := run.status()).state == "failed":

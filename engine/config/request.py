@@ -19,6 +19,7 @@ FLAGS = {
     "run.steps": "--steps",
     "run.episodes": "--episodes",
     "run.minutes": "--minutes",
+    "env.python": "--python",
 }
 BUDGETS = ("run.steps", "run.episodes", "run.minutes")
 
@@ -59,9 +60,10 @@ def build_request(
     steps: int | str | None = None,
     episodes: int | str | None = None,
     minutes: float | str | None = None,
+    python: str | None = None,
 ) -> Request:
     """A request from the arguments of `train`. `settings` are values by key, or `key=value` texts."""
-    flags = dict(zip(FLAGS, (env, agent, seed, start_from, steps, episodes, minutes), strict=True))
+    flags = dict(zip(FLAGS, (env, agent, seed, start_from, steps, episodes, minutes, python), strict=True))
     given = {key: check_value(key, value) for key, value in flags.items() if value is not None}
     for key in given.keys() & set(BUDGETS):
         if given[key] == 0:

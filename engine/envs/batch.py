@@ -72,6 +72,8 @@ class EnvBatch:
         self.env_steps = 0
         # Episodes that ended, with their seeds, until the caller takes them.
         self.ended: list[tuple[int | None, Episode]] = []
+        # The latest episode that the default time limit cut short.
+        self.cut: Episode | None = None
         self._take_charge()
 
     def step(self, actions: np.ndarray) -> Tick:
@@ -99,6 +101,7 @@ class EnvBatch:
                     over[index] = True
                     score, length, fell, cut = ending
                     self.ended.append((self._seeds[index], Episode(score, length, fell, cut and self._by_default)))
+                    self.cut = self.ended[-1][1] if cut and self._by_default else self.cut
                 tick.rewards.append(reward)
                 tick.terminal.append(terminal)
                 tick.fell.append(ending is not None and ending[2])

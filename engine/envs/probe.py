@@ -67,7 +67,7 @@ def probe(config: Config, code: Path | None = None) -> Layout:
     return replace(layout, max_episode_steps=DEFAULT_LIMITS[1]) if longer else layout
 
 
-def run_layout(config: Config, code: Path) -> Layout:
+def run_layout(config: Config, code: Path | None = None) -> Layout:
     """As `probe`, for a worker, in which making a built-in task is quicker than a trial."""
     if not is_built_in(config.env.id, config.env.python):
         return probe(config, code)

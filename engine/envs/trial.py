@@ -152,9 +152,3 @@ def _for_a_moment(steps: Iterator[Any]) -> list[Any]:
     while len(played) < _MOST_TICKS and time.monotonic() < deadline:
         played.append(next(steps))
     return played
-
-
-def try_env(config, code=None):  # TEMP
-    from gymdeck.engine.envs.probe import run_layout
-
-    return run_layout(config, code)

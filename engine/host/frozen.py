@@ -109,7 +109,7 @@ class FrozenFiles:
         if self._store:
             builtins.open = io.open = self._open
             # Python 3.10's pathlib holds on to the original.
-            pathlib.Path.open = lambda path, *more, **options: self._open(path, *more, **options)  # type: ignore[method-assign,assignment]
+            pathlib.Path.open = lambda path, *more, **options: self._open(path, *more, **options)  # type: ignore[method-assign]
         if self._data:
             os.stat = self._stat  # type: ignore[assignment]
             for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -37,12 +37,12 @@ class Job(msgspec.Struct):
 
 
 def open_scorer(
-    config: Config, code: Path, processes: int, *, niceness: int = 0, borrow: Callable[[], Hosts] | None = None
+    config: Config, code: Path, episodes: int, cores: int, *, niceness: int = 0, lent: Hosts | None = None
 ) -> Scorer:
-    """`processes` is how many cores it may use. `borrow` is as for `HostScorer`."""
+    """`episodes` and `lent` are as for `HostScorer`."""
     if is_built_in(config.env.id, config.env.python):
-        return Scorers(config, processes, niceness)
-    return HostScorer(config, code, config.env.processes, niceness, borrow)
+        return Scorers(config, cores, niceness)
+    return HostScorer(config, code, episodes, niceness, lent)
 
 
 class Scorers:

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Protocol
@@ -43,26 +43,24 @@ class HostScorer:
     """Scores on copies of the user's environment, which live on from one episode and one call to the next.
 
     If episodes depend on earlier ones, a single copy plays them all in order, as the user's own script would.
-    `borrow` gives the hosts of training, for an environment that can exist only once.
+    `episodes` is how many a call usually plays. `lent` are the hosts of training, if there can be only one copy.
     """
 
-    def __init__(
-        self, config: Config, code: Path, processes: int, niceness: int = 0, borrow: Callable[[], Hosts] | None = None
-    ) -> None:
-        self._config, self._code, self._processes, self._niceness = config, code, processes, niceness
-        self._traits, self._borrow = traits_of(config, code), borrow
+    def __init__(self, config: Config, code: Path, episodes: int, niceness: int = 0, lent: Hosts | None = None) -> None:
+        self._config, self._code, self._niceness = config, code, niceness
+        self._traits, self._lent = traits_of(config, code), lent
+        self._count = min(config.env.count, _MOST_HOSTED, episodes)
         self._hosts: Hosts | None = None
         self._in_order = False
         self._closed, self._playing = threading.Event(), threading.Lock()
 
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
-        count = 1 if self._traits.exclusive == "machine" else min(self._config.env.count, _MOST_HOSTED, len(seeds))
-        size = max(2 * count, len(seeds) // CHUNKS)
+        size = max(2 * self._count, len(seeds) // CHUNKS)
         for first in range(0, len(seeds), size):
             with self._playing:
                 try:
                     if first == 0:
-                        self._prepare(count, self._traits.history, carried)
+                        self._prepare(self._traits.history, carried)
                     played = self._play(policy, seeds[first : first + size], carried)
                 except Abandoned:
                     raise
@@ -83,25 +81,26 @@ class HostScorer:
         # A trial of random play can miss a history that only success begins, such as a curriculum's.
         if not self._in_order and any(self._hosts.ask("remembers")):
             self._release()
-            self._prepare(1, True, carried)
+            self._prepare(True, carried)
             return self._play(policy, seeds, carried)
         return played
 
-    def _prepare(self, count: int, in_order: bool, carried: str | None) -> None:
+    def _prepare(self, in_order: bool, carried: str | None) -> None:
         if self._closed.is_set():
             raise Abandoned
-        if self._borrow:
-            self._hosts, self._in_order = self._borrow(), True
+        if self._lent:
+            self._hosts, self._in_order = self._lent, True
             self._hosts.cancel_on(self._closed)
             self._hosts.ask("recall", json.loads(carried or "{}"))
             return
         goes_on = self._in_order and carried is not None
         in_order = in_order or goes_on
-        if self._hosts and not goes_on and (self._in_order or self._hosts.count != count):
+        if self._in_order and not goes_on:
             self._release()
         if not self._hosts:
+            count = 1 if in_order else self._count
             options = {"niceness": self._niceness, "cancel": self._closed}
-            self._hosts = open_hosts(self._config, self._code, 1 if in_order else count, self._processes, **options)
+            self._hosts = open_hosts(self._config, self._code, count, self._config.env.processes, **options)
             self._in_order = in_order
             if not in_order:
                 self._hosts.ask("remembers")
@@ -110,7 +109,7 @@ class HostScorer:
 
     def _release(self) -> None:
         hosts, self._hosts, self._in_order = self._hosts, None, False
-        if hosts and self._borrow:
+        if hosts and self._lent:
             hosts.cancel_on(threading.Event())
         elif hosts:
             hosts.close()

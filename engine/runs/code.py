@@ -41,7 +41,7 @@ def code_to_play(run: Run, latest: bool) -> tuple[Path, list[str]]:
     if not latest:
         code, notices = run.code, code_notices(run, config)
     else:
-        code, notices = _latest(run, config) or run.code, []
+        code, notices = latest_code(run, config) or run.code, []
     if run.status().live and traits_of(config, code).exclusive == "machine":
         raise InputError(f"Only one copy of this environment can exist, and {run.name} has it. Stop the run first.")
     return code, notices
@@ -69,11 +69,14 @@ def code_notices(run: Run, config: Config) -> list[str]:
     return notices
 
 
-def take_latest_code(run: Run) -> None:
-    """Freeze the files anew, for a run whose lock the caller holds. The earlier copies stay beside the new ones."""
+def check_code(run: Run) -> None:
+    if frozen := read_frozen(run.code):
+        check_originals(frozen, run.code)
+
+
+def replace_code(run: Run, source: Path) -> None:
+    """Take what `latest_code` gave, for a run whose lock the caller holds. The earlier copies stay beside it."""
     config = run.config()
-    if not (source := _latest(run, config)):
-        return
     frozen = read_frozen(source)
     assert frozen
     try:
@@ -106,7 +109,8 @@ def _marks_now(frozen: Frozen) -> dict[str, str]:
     return frozen.marks() | {f"${name}": mark for name, mark in variable_marks(looked_up, user_variables()).items()}
 
 
-def _latest(run: Run, config: Config) -> Path | None:
+def latest_code(run: Run, config: Config) -> Path | None:
+    """A folder of the user's files as they are now, if the run has any. They have to fit what it has learned."""
     try:
         frozen, damaged = read_frozen(run.code), False
     except DamagedError:

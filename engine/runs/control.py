@@ -1,13 +1,18 @@
 """Starting and steering runs. Each call returns once its work is done."""
 
+import os
+import signal
+import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import spawn
+from gymdeck.engine.runs import variables
 from gymdeck.engine.runs.commands import Command, post, refuse_unheard, take_refusal, unheard
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import State, Status
@@ -15,6 +20,9 @@ from gymdeck.engine.runs.status import State, Status
 WORKER = "gymdeck.engine.training.worker"
 # A script may steer a run right after queueing it.
 _TIME_TO_START = 1.5
+# How long a worker has to save and exit.
+SECONDS_TO_STOP = 11
+UNSAVED = f"It did not stop within {SECONDS_TO_STOP} s, so it was ended. Resume goes on from the last checkpoint."
 # New totals for run.steps, run.episodes or run.minutes.
 Budget = Mapping[str, float]
 
@@ -26,8 +34,12 @@ def launch(
     only_queued: bool = False,
     folder: Path | None = None,
     budget: Budget | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> "subprocess.Popen[bytes]":
-    """Start a worker. An attached one saves and exits if this process dies, or closes the worker's stdin."""
+    """Start a worker. An attached one saves and exits if this process dies, or closes the worker's stdin.
+
+    It gets this process's environment variables, unless `environment` has others.
+    """
     with run.claim() as lock:
         status = run.status_under_lock()
         if only_queued and status.state != "queued":
@@ -36,6 +48,7 @@ def launch(
             check_resumable(run, status)
         refuse_unheard(run)
         status.queued_at = status.queued_from = None
+        variables.forget(status)
         enter(run, status, "starting", budget)
         with run.log_file.open("ab") as log:
             # The worker inherits the lock, so there is no moment in which another could take the run.
@@ -48,6 +61,7 @@ def launch(
                 stderr=log,
                 pass_fds=[lock],
                 cwd=folder,
+                variables=environment,
             )
 
 
@@ -56,6 +70,30 @@ def check_resumable(run: Run, status: Status) -> None:
     from gymdeck.engine.runs.resuming import find_footing
 
     find_footing(run, run.config(), status)
+    if run.code.exists():
+        from gymdeck.engine.runs.code import check_code
+
+        check_code(run)
+
+
+def take_latest_code(run: Run, budget: Budget | None = None) -> None:
+    """Freeze the user's files anew, for the run's next worker. A paused run stops, since its hosts hold the old code."""
+    from gymdeck.engine.runs import code
+    from gymdeck.engine.runs.budget import with_budget
+    from gymdeck.engine.runs.resuming import find_footing
+
+    status, config = run.status(), run.config()
+    if status.live and status.state != "paused":
+        raise InputError(f"{run.name} is already training. Stop it first.")
+    if budget:
+        with_budget(config, status, budget)
+    elif status.state == "finished":
+        raise InputError(f"{run.name} has finished. To train on, give it a larger --steps, --episodes or --minutes.")
+    find_footing(run, config, status)
+    if latest := code.latest_code(run, config):
+        stop(run)
+        with run.claim():
+            code.replace_code(run, latest)
 
 
 def enter(run: Run, status: Status, state: State, budget: Budget | None = None) -> None:
@@ -92,19 +130,35 @@ def change(run: Run, key: str, value: float) -> Status:
 
 
 def stop(run: Run) -> Status:
-    """Save and exit, or leave the queue. A run that is not going stays as it is."""
+    """Save and exit, or leave the queue. A run that is not going stays as it is. This returns within 15 s."""
     while (status := run.status()).state == "queued":
         try:
             with run.claim(patience=0.1):
                 if (status := run.status_under_lock()).state == "queued":
                     status.state = "stopped"
+                    variables.forget(status)
                     run.write_status(status)
         except InputError:
             continue  # The queue is starting it just now.
     if status.live:
         post(run, Command("stop"))
-        _wait(run, lambda: False)
+        _await_stop(run, time.monotonic() + SECONDS_TO_STOP + 2)
     return run.status()
+
+
+def _await_stop(run: Run, deadline: float) -> None:
+    """A worker ends itself in time, unless it is frozen, as by native code that holds the GIL."""
+    _wait(run, lambda: time.monotonic() > deadline)
+    if not (status := run.status()).live:
+        return
+    if not status.pid or status.host != socket.gethostname():
+        raise RunError(f"The worker of {run.name} on {status.host or 'its machine'} does not answer. End it there.")
+    with suppress(ProcessLookupError):
+        os.kill(status.pid, signal.SIGKILL)
+    with run.claim():
+        status = run.status_under_lock()
+        status.state, status.error, status.notices = "stopped", None, [*status.notices, UNSAVED]
+        run.write_status(status)
 
 
 def set_budget(run: Run, budget: Budget) -> None:
@@ -128,6 +182,7 @@ def remove(run: Run) -> None:
     await_exit(run)
     # The lock is closed before the files go, because NFS cannot delete a folder that holds an open file.
     with tempfile.TemporaryDirectory(prefix=".removed-", dir=run.path.parent) as trash, run.claim():
+        variables.forget(run.status_under_lock())
         run.path.rename(Path(trash) / "run")
 
 

@@ -9,12 +9,12 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.probe import probe
+from gymdeck.engine.envs.probe import holding_code, probe, traits_of
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.runs.code import freeze
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import Home, check_name
@@ -22,6 +22,7 @@ from gymdeck.engine.runs.inherit import inherit
 from gymdeck.engine.runs.status import Status
 
 
+@holding_code()
 def create_run(home: Home, request: Request, name: str | None = None, *, sweep: str | None = None) -> Run:
     """Check a request and store it as a run, which is stopped until `control.launch` or `queue.enqueue`."""
     if name is not None:
@@ -53,6 +54,7 @@ def store_run(
         inherit(home, draft, config, like)
         status = Status(state="stopped", preset=preset, sweep=sweep, created=time.time(), memory=memory)
         status.describe(config)
+        status.exclusive = traits_of(config, draft.code).exclusive == "machine"
         draft.write_origin(status)
         draft.write_status(status)
         for candidate in names:
@@ -73,9 +75,7 @@ def _repeated(request: Request) -> list[Run]:
 def _fill(run: Run, config: Config) -> None:
     run.write_config(config)
     run.log_file.touch()
-    for reference in filter(None, map(split_reference, (config.env.id, config.agent.name))):
-        run.code.mkdir(exist_ok=True)
-        shutil.copy(reference[0], run.code)
+    freeze(run, config)
 
 
 def name_stem(source: str) -> str:

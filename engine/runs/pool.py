@@ -14,6 +14,7 @@ from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
 
 POLL_SECONDS = 0.2
+_MOST_AT_ONCE = 128
 
 
 class Pool:

@@ -15,8 +15,8 @@ import msgspec
 
 from gymdeck.engine.errors import InputError, describe
 from gymdeck.engine.files import is_locked, locked, write_whole
-from gymdeck.engine.processes import cores, spawn
-from gymdeck.engine.runs import control
+from gymdeck.engine.processes import cores, memory, spawn
+from gymdeck.engine.runs import control, variables
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
@@ -73,6 +73,8 @@ def mark_queued(run: Run, folder: Path | None = None, budget: control.Budget | N
         status = run.status_under_lock()
         if not status.waits:
             status.queued_at, status.queued_from = (time.time(), str(folder)) if folder else (None, None)
+        if folder:
+            variables.keep(run, status)
         control.enter(run, status, "queued", budget)
     return status
 
@@ -82,6 +84,7 @@ def mark_failed(run: Run, error: str) -> None:
     with suppress(OSError, InputError), run.claim():
         status = run.status_under_lock()
         status.state, status.error = "failed", error
+        variables.forget(status)
         run.write_status(status)
 
 
@@ -182,8 +185,10 @@ def _if_queued(run: Run) -> Status | None:
 
 
 def _has_room(queue: Queue, busy: list[Status], entry: Entry, status: Status) -> bool:
+    if status.exclusive and any(other.env == status.env for other in busy):
+        return False
     # A paused run lends its cores, but keeps its memory.
-    if busy and sum(other.memory for other in busy) + status.memory > _USABLE_MEMORY * _memory():
+    if busy and sum(other.memory for other in busy) + status.memory > _USABLE_MEMORY * memory():
         return False
     busy = [other for other in busy if not (other.state == "paused" and other.name in entry.paused)]
     if queue.parallel:
@@ -191,18 +196,13 @@ def _has_room(queue: Queue, busy: list[Status], entry: Entry, status: Status) ->
     return not busy or sum(other.threads for other in busy) + status.threads <= cores()
 
 
-def _memory() -> int:
-    import psutil  # Only the dispatcher needs it, and `ls` has to start quickly.
-
-    total: int = psutil.virtual_memory().total
-    return total
-
-
 def _start(run: Run, folder: Path) -> None:
     try:
-        control.launch(run, only_queued=True, folder=folder if folder.is_dir() else run.path)
-    except InputError:
-        pass  # It was stopped, removed or started by hand in the meantime.
+        environment = variables.kept(run.status())
+        control.launch(run, only_queued=True, folder=folder if folder.is_dir() else run.path, environment=environment)
+    except InputError as error:
+        if _if_queued(run):  # Otherwise it was stopped, removed or started by hand in the meantime.
+            mark_failed(run, str(error))
     except OSError as error:
         mark_failed(run, describe(error))
 
@@ -214,3 +214,4 @@ if __name__ == "__main__":
         while _anyone_waits(_home, _home.statuses()):
             with locked(_home.path / ".dispatcher.lock", patience=0.2):
                 _dispatch(_home)
+    variables.forget_orphans()

@@ -31,6 +31,10 @@ class Status(msgspec.Struct):
     host: str | None = None
     preset: str | None = None
     env: str = ""
+    # The Python that runs the user's environment. None for a built-in task.
+    python: str | None = None
+    # Whether only one copy of the environment can exist, so that no other run may use it meanwhile.
+    exclusive: bool = False
     agent: str = ""
     seed: int = 0
     threads: int = 1
@@ -42,6 +46,8 @@ class Status(msgspec.Struct):
     # When and from which folder it joined this home's queue. The queue can be rebuilt from these.
     queued_at: float | None = None
     queued_from: str | None = None
+    # The private file that holds the environment variables of a waiting run.
+    variables_file: str | None = None
     # The worker has been told to save and exit.
     stopping: bool = False
     error: str | None = None
@@ -86,7 +92,10 @@ class Status(msgspec.Struct):
         """Fill in the parts that repeat the config."""
         # Imported here because `ls` and `show` need no config, and have to start quickly.
         from gymdeck.engine.config.agents import split_reference
+        from gymdeck.engine.envs.catalog import is_built_in
+        from gymdeck.engine.envs.python import program
 
+        self.python = None if is_built_in(config.env.id, config.env.python) else program(config.env.python)
         names = (config.env.id, config.agent.name)
         self.env, self.agent = (Path(name).name if split_reference(name) else name for name in names)
         self.seed, self.threads, self.target = config.run.seed, config.run.threads, config.eval.target

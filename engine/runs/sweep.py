@@ -15,7 +15,7 @@ from gymdeck.engine.config.request import BUDGETS, Request
 from gymdeck.engine.config.resolve import resolve, resolve_with_layout
 from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.probe import probe
+from gymdeck.engine.envs.probe import holding_code, probe
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
 from gymdeck.engine.runs.control import check_resumable
@@ -31,7 +31,7 @@ MAX_RUNS = 1000
 _LONGEST_NAME = MAX_NAME_BYTES - 30
 # The task, the budget and the scoring, less the settings of the environment that are an agent's own tuning.
 _SHARED = ("env.", "atari.", "eval.", *BUDGETS, "run.stop_when_solved")
-_TUNING = ("env.count", "env.normalize", "env.reward_scale", "env.image_shrink")
+_TUNING = ("env.count", "env.processes", "env.normalize", "env.reward_scale", "env.image_shrink")
 
 
 class Sweep(NamedTuple):
@@ -71,6 +71,7 @@ def start_sweep(
     return sweep
 
 
+@holding_code()
 def store_sweep(
     home: Home,
     request: Request,
@@ -105,6 +106,7 @@ def store_sweep(
     return store_runs(home, name, wanted, request.source)
 
 
+@holding_code()
 def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], preset: str | None) -> Sweep:
     """Give the sweep a run for each label and config, unless it has one with that config."""
     home.path.mkdir(parents=True, exist_ok=True)

@@ -10,10 +10,13 @@ import msgspec
 from gymdeck.engine.archive import DamagedError, Tree, load_tree
 from gymdeck.engine.config.settings import Change, Config
 from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.notices import cut_notice
+from gymdeck.engine.envs.probe import traits_of
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import read_policy
 from gymdeck.engine.runs.budget import with_budget
+from gymdeck.engine.runs.code import note_version
 from gymdeck.engine.runs.config_record import check_record, config_record
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
@@ -35,7 +38,9 @@ class Trainer:
     def __init__(self, config: Config, layout: Layout, run: Run, stopwatch: Stopwatch) -> None:
         self._run, self._layout, self._stopwatch = run, layout, stopwatch
         self.rounds = Rounds(config, layout, run)
-        self.judge = Judge(config, run)
+        # With only one copy of the environment, training and evaluation take turns on it, between episodes.
+        self._takes_turns = traits_of(config, run.code).exclusive == "machine"
+        self.judge = Judge(config, run, self.rounds.envs.lend if self._takes_turns else None)
         self._saver = Saver(run, self.rounds.replay, config.run.keep_checkpoints)
         self._next_evaluation = 0 if config.eval.at_start else config.eval.every
         self._earlier_split: dict[str, float] = {}
@@ -57,6 +62,8 @@ class Trainer:
             self.judge.restore(state["judge"], state["best"])
         else:
             run.best_file.unlink(missing_ok=True)
+        if note_version(run, self.rounds.envs.env_steps):
+            self.judge.forget_scores()
         self.saved_at = stopwatch.read()
         self._saver.tidy(footing)
         if footing.notices:
@@ -74,14 +81,14 @@ class Trainer:
             yield
             config, steps = self.config, envs.env_steps
             if judge.case:
-                due = steps >= min(judge.case.due, self._next_evaluation)
+                due = self._takes_turns or steps >= min(judge.case.due, self._next_evaluation)
                 if (due or config.run.threads == 1) and not judge.decided(_PATIENCE):
                     continue
                 if due:
                     self.recorder.evaluated(judge.conclude())
             if judge.solved and config.run.stop_when_solved:
                 break
-            if config.eval.every and steps >= self._next_evaluation:
+            if config.eval.every and steps >= self._next_evaluation and (not self._takes_turns or all(envs.over)):
                 self._begin_evaluation()
                 self._next_evaluation = (steps // config.eval.every + 1) * config.eval.every
                 continue
@@ -92,6 +99,11 @@ class Trainer:
             self.rounds.tick()
         self.save(kept=True)
         yield from self._close()
+
+    def close(self) -> None:
+        """Close every copy of the environment."""
+        self.judge.rest()
+        self.rounds.envs.close()
 
     def save(self, *, kept: bool = False) -> None:
         if self._closing:
@@ -148,7 +160,8 @@ class Trainer:
         status.falls = None if self.config.env.falls == "none" else totals.falls
         status.recent_return, status.trend = totals.recent_return, totals.trend
         status.best_return, status.solved = self.judge.best_return, self.judge.solved
-        status.checkpoints, status.notices = self._saver.count, self.notices
+        status.checkpoints = self._saver.count
+        status.notices = self.notices + cut_notice([each for each in (self.rounds.envs.cut, self.judge.cut) if each])
         status.rows = self.recorder.rows
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
         status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
@@ -190,7 +203,7 @@ class Trainer:
 
     def _begin_evaluation(self) -> None:
         policy = self.rounds.snapshot(self.judge.begun)
-        self.judge.begin(policy, self.recorder.totals.episodes, self._stopwatch.read())
+        self.judge.begin(policy, self.recorder.totals.episodes, self._stopwatch.read(), self.rounds.envs.carried())
 
     def _row(self) -> None:
         self.recorder.row(self.rounds.envs.env_steps, self._stopwatch.read(), self.rounds.scheduled())

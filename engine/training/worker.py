@@ -12,14 +12,20 @@ from pathlib import Path
 
 import msgspec
 
-from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.envs.frozen import read_frozen
+from gymdeck.engine.envs.notices import wrapper_notices
+from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.process import Abandoned
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import load_policy, save_policy
 from gymdeck.engine.processes import STOP_SIGNALS
+from gymdeck.engine.runs.code import code_notices
 from gymdeck.engine.runs.commands import Command, pending, refuse
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
+from gymdeck.engine.runs.status import State
+from gymdeck.engine.training import watchdog
 from gymdeck.engine.training.heartbeat import Heartbeat
 from gymdeck.engine.training.stopwatch import Stopwatch
 from gymdeck.engine.training.trainer import Trainer
@@ -53,33 +59,45 @@ class Worker:
         self._reserve = run.path / ".reserve"
         for each in STOP_SIGNALS:
             signal.signal(each, lambda number, _: self._stop(number))
+        watchdog.watch(run, self._heartbeat)
         if attached:
             threading.Thread(target=self._stop_when_caller_leaves, args=(os.dup(0),), daemon=True).start()
 
     def main(self) -> int:
         try:
-            self._train()
+            try:
+                state = self._train()
+            except Abandoned as error:
+                state = self._give_up(error)
+            finally:
+                if self._heartbeat.trainer:
+                    self._heartbeat.trainer.close()
+            self._heartbeat.publish(state)
         except BaseException as error:
             self._fail(error)
             return 1
         finally:
             self._reserve.unlink(missing_ok=True)
             self._run.live_file.unlink(missing_ok=True)
-            if self._heartbeat.trainer:
-                self._heartbeat.trainer.judge.rest()
         return 128 + self._signal if self._signal else 0
 
-    def _train(self) -> None:
+    def _train(self) -> State:
         run, heartbeat, status = self._run, self._heartbeat, self._heartbeat.status
         self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))
         config = run.config()
         status.describe(config)
         log.info(f"Training {status.agent} on {status.env}, seed {status.seed}.")
-        layout = try_env(config, run.code)
+        if (frozen := read_frozen(run.code)) and Path(frozen.folder).is_dir():
+            os.chdir(frozen.folder)  # A user's agent may open files too.
+        if status.python:
+            log.info(f"The environment runs in {status.python}.")
+        notices = code_notices(run, config)
+        layout = run_layout(config, run.code)
         status.memory = footprint(config, layout)
         trainer = heartbeat.trainer = Trainer(config, layout, run, self._stopwatch)
         run.write_origin(status)
-        trainer.notices += self._note_versions()
+        facts = trainer.rounds.envs.hosts.facts
+        trainer.notices += notices + wrapper_notices(facts) + self._note_versions(facts.packages)
         for notice in trainer.notices:
             log.warning(notice)
         polled = 0.0
@@ -91,13 +109,19 @@ class Worker:
                 trainer.save()
                 trainer.recorder.flush()
                 log.info("Stopped.")
-                heartbeat.publish("stopped")
-                return
-        trainer.judge.rest()
+                return "stopped"
+        trainer.close()
         if config.run.final_video:
             self._record_video(trainer)
         log.info("Finished%s.", ", solved" if trainer.judge.solved else "")
-        heartbeat.publish("finished")
+        return "finished"
+
+    def _give_up(self, error: Abandoned) -> State:
+        notice = f"The environment did not answer in time: {error}. Resume goes on from the last checkpoint."
+        trainer = self._heartbeat.trainer
+        (trainer.notices if trainer else self._heartbeat.status.notices).append(notice)
+        log.warning(f"Stopped. {notice}")
+        return "stopped"
 
     def _attend(self, trainer: Trainer) -> None:
         """Carry out commands and save when it is time. While paused, stay here."""
@@ -160,12 +184,12 @@ class Worker:
 
         try:
             record_video(self._run, load_policy(self._run), self._run.path / "final.mp4", episodes=3)
-        except InputError as error:
+        except (InputError, RunError) as error:
             trainer.notices.append(f"No closing video: {error}")
 
-    def _note_versions(self) -> list[str]:
+    def _note_versions(self, of_environment: dict[str, str]) -> list[str]:
         """Store the versions of the packages that results depend on, and tell of any that changed."""
-        now = {}
+        now = {f"the environment's {package}": found for package, found in of_environment.items()}
         for package in _PACKAGES:
             with suppress(PackageNotFoundError):
                 now[package] = version(package)

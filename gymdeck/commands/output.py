@@ -33,6 +33,7 @@ def print_status(status: Status, as_json: bool) -> None:
         "state": status.state + (f" (pid {status.pid})" if status.pid else ""),
         "error": status.error,
         "task": f"{status.agent} on {status.env}, seed {status.seed}",
+        "python": status.python,
         "trained": f"{status.env_steps:,} steps, {status.episodes:,} episodes, {status.updates:,} updates",
         "time": duration(status.seconds),
         "left": None if status.seconds_left is None else f"at most {duration(status.seconds_left)}",

@@ -42,7 +42,7 @@ def evaluate(
     seeds = _seeds(seed, episodes or config.eval.target_episodes)
     policy = load_policy(run, checkpoint)
     code, notices = _code(run, latest_code)
-    played = score(open_scorer(config, code, cores()), policy, seeds)
+    played = score(open_scorer(config, code, len(seeds), cores()), policy, seeds)
     notices += _told(cut_notice(played))
     scores = [episode.score for episode in played]
     result = {

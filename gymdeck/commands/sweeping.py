@@ -16,6 +16,7 @@ from gymdeck.commands.options import (
     HomeOption,
     JsonOption,
     MinutesOption,
+    PythonOption,
     SourceArgument,
     StepsOption,
 )
@@ -48,6 +49,7 @@ def sweep(
     wait: Annotated[bool, typer.Option("--wait", help="Wait, then compare. Ctrl-C saves and stops the runs.")] = False,
     cluster: ClusterOption = None,
     env: EnvOption = None,
+    python: PythonOption = None,
     agent: AgentOption = None,
     seed: Annotated[str | None, typer.Option("--seed", metavar="N", help="The first seed; the others follow.")] = None,
     start_from: FromOption = None,
@@ -65,7 +67,7 @@ def sweep(
 
     given = parse_grid(settings or [])
     fixed = {key: values[0] for key, values in given.items() if len(values) == 1}
-    request = build_request(source, fixed, env, agent, seed, start_from, steps, episodes, minutes)
+    request = build_request(source, fixed, env, agent, seed, start_from, steps, episodes, minutes, python)
     grid = {key: values for key, values in given.items() if key not in fixed}
     with open_pool(Home(home), cluster) as pool:
         stored = store_sweep(Home(home), request, grid, seeds, name)

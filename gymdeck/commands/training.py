@@ -15,8 +15,10 @@ from gymdeck.commands.options import (
     FromOption,
     HomeOption,
     JsonOption,
+    LatestCodeOption,
     MinutesOption,
     NameOption,
+    PythonOption,
     RunArgument,
     SeedOption,
     SetOption,
@@ -55,6 +57,7 @@ def start(
     context: typer.Context,
     source: SourceArgument = None,
     env: EnvOption = None,
+    python: PythonOption = None,
     agent: AgentOption = None,
     seed: SeedOption = None,
     name: NameOption = None,
@@ -69,7 +72,7 @@ def start(
     from gymdeck.engine.config.request import build_request
     from gymdeck.engine.runs.create import create_run
 
-    request = build_request(source, settings or [], env, agent, seed, start_from, steps, episodes, minutes)
+    request = build_request(source, settings or [], env, agent, seed, start_from, steps, episodes, minutes, python)
     run = create_run(Home(home), request, name)
     _go(Home(home), run, context.info_name == "queue", as_json)
 
@@ -81,6 +84,7 @@ def resume(
     episodes: EpisodesOption = None,
     minutes: MinutesOption = None,
     in_queue: Annotated[bool, typer.Option("--queue", help="Go on in the background.")] = False,
+    latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -90,7 +94,10 @@ def resume(
     run = Home(home).run(name)
     status = control.await_exit(run)
     budget = build_request(None, {}, steps=steps, episodes=episodes, minutes=minutes).values
-    if status.state == "paused":
+    if latest_code:
+        control.take_latest_code(run, budget)
+        _go(Home(home), run, in_queue or status.state == "paused", as_json, budget)
+    elif status.state == "paused":
         print_status(control.wake(run, budget), as_json)
     elif status.live and budget:
         raise InputError(f"{run.name} is already training. Pause or stop it to change its budget.")

@@ -7,7 +7,7 @@ import pytest
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
-from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.envs.probe import run_layout
 from gymdeck.engine.host.adapter import random_actions
 from tests.support import toy
 
@@ -21,7 +21,7 @@ def play(envs, layout, ticks, seed):
 
 def restored(values):
     config = with_values(Config(), values)
-    layout, seeds = try_env(config), itertools.count()
+    layout, seeds = run_layout(config), itertools.count()
     first = EnvBatch(config, layout, seeds.__next__, count=3, repeat=2)
     play(first, layout, 270, seed=0)
     second = EnvBatch(config, layout, itertools.count(upcoming := next(seeds) + 1).__next__, count=3, repeat=2)

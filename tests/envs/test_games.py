@@ -15,7 +15,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import CUT, EnvBatch
 from gymdeck.engine.envs.game import Shrinker
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.envs.probe import run_layout
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.folder import Run
 from tests.support import outcome, train_here
@@ -109,7 +109,7 @@ def test_the_studys_frames_and_the_whole_picture():
 
 def test_a_million_steps_take_under_eight_gigabytes():
     config = configured(BREAKOUT, **{"env.frame_stack": 4})
-    assert 84 * 84 < step_bytes(config, try_env(config)) < 8000
+    assert 84 * 84 < step_bytes(config, run_layout(config)) < 8000
 
 
 @needs_retro

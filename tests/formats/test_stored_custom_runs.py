@@ -31,7 +31,7 @@ def test_a_stored_custom_run_opens_evaluates_and_trains_on(deck, version, name):
     assert trainer.notices == []
     np.testing.assert_equal(trainer.rounds.learning.state(), stored["rounds"]["learner"])
     list(trainer.work())
-    trainer.judge.rest()
+    trainer.close()
     check_unedited(run)
     assert trainer.recorder.totals.updates > stored["recorder"]["totals"]["updates"]
     longer = list(read_rows(run, "episodes"))

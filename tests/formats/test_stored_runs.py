@@ -34,6 +34,6 @@ def test_a_stored_run_opens_and_trains_on(deck, archive, name):
     np.testing.assert_equal(trainer.rounds.learning.state(), stored["rounds"]["learner"])
     np.testing.assert_equal(trainer.rounds.snapshot().weights, stored["policy"]["weights"])
     list(trainer.work())
-    trainer.judge.rest()
+    trainer.close()
     assert trainer.rounds.envs.env_steps >= 400
     assert list(read_rows(run, "episodes"))[: len(episodes)] == episodes

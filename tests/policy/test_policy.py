@@ -10,7 +10,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.trial import try_env
+from gymdeck.engine.envs.probe import run_layout
 from gymdeck.engine.policy.inputs import Inputs, Scaling
 from gymdeck.engine.policy.layers import Convolutions, Dense, Dueling
 from gymdeck.engine.policy.network import Network
@@ -41,7 +41,7 @@ def test_a_policy_acts_on_the_plain_environment_as_it_did_in_training(repeat, hi
         "max_episode_steps": 20,
     }
     config = with_values(Config(), {f"env.{key}": value for key, value in values.items()})
-    layout = try_env(config)
+    layout = run_layout(config)
     inputs = Inputs.of(config, layout)
     network = Network((Dense(inputs.size, 1, "tanh"),), "action")
     scaling = Scaling(np.full(3, 0.5, np.float32), np.full(3, 2, np.float32))
