@@ -4,23 +4,20 @@ A result takes effect at a step that was fixed when its evaluation began, howeve
 """
 
 import time
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
 
 from gymdeck.engine.archive import Tree
-from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.scoring import Scorers
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.seeds import evaluation_seeds
+from gymdeck.engine.training.seeds import checking_seeds, picking_seeds
+from gymdeck.engine.training.solved import Check, deserves_check, most_episodes, run_check
 
-# Standard errors, of the difference from a second test of the same size, by which a check must pass.
-_CONFIDENCE = 2.0
 # Evaluation yields to learning and collecting, until they wait for it.
 _NICENESS = 10
 
@@ -44,19 +41,6 @@ class Verdict(NamedTuple):
         return float(np.mean(self.check if self.solved else self.scores + self.check))
 
 
-def passes(scores: Sequence[float], settings: EvalSettings) -> bool:
-    """Whether the scores beat the target by enough that as many new episodes would too."""
-    assert settings.target is not None
-    error = float(np.std(scores)) * (2 / len(scores)) ** 0.5
-    return float(np.mean(scores)) - max(settings.margin, _CONFIDENCE * error) >= settings.target
-
-
-def may_yet_pass(scores: Sequence[float], settings: EvalSettings) -> bool:
-    """Whether a check would pass if all its remaining episodes fell midway between its mean and upper quartile."""
-    hoped = [float(np.mean(scores) + np.quantile(scores, 0.75)) / 2] * (settings.target_episodes - len(scores))
-    return passes([*scores, *hoped], settings)
-
-
 class Judge:
     def __init__(self, config: Config, run: Run) -> None:
         self._config, self._run = config, run
@@ -69,6 +53,10 @@ class Judge:
         self.best: Policy | None = None
         self.best_return: float | None = None
         self.solved = False
+        # The best policy's mean on the episodes that all evaluations share, by which policies are ranked.
+        self._best_mean: float | None = None
+        self._checks = 0
+        self._worst: float | None = None
         self.seconds = 0.0
 
     def begin(self, policy: Policy, episodes: int, seconds: float) -> None:
@@ -86,14 +74,18 @@ class Judge:
         assert case
         self.case = self._verdict = None
         self.judged_step = case.policy.env_steps
-        if self.best_return is None or (verdict.solved, verdict.score) >= (self.solved, self.best_return):
+        self._checks += bool(verdict.check)
+        self._worst = self._worst_with(verdict.scores + verdict.check)
+        mean = float(np.mean(verdict.scores))
+        if self._best_mean is None or (verdict.solved, mean) >= (self.solved, self._best_mean):
             self.best, self.best_return, self.solved = case.policy, verdict.score, verdict.solved
+            self._best_mean = mean
             self._publish()
         return {
             "env_steps": case.policy.env_steps,
             "episodes": case.episodes,
             "seconds": case.seconds,
-            "mean_return": float(np.mean(verdict.scores)),
+            "mean_return": mean,
             "std_return": float(np.std(verdict.scores)),
             "mean_length": verdict.mean_length,
             "check_return": float(np.mean(verdict.check)) if verdict.check else None,
@@ -121,11 +113,17 @@ class Judge:
             "case": case,
             "best_return": self.best_return,
             "solved": self.solved,
+            "best_mean": self._best_mean,
+            "checks": self._checks,
+            "worst": self._worst,
         }
 
     def restore(self, state: Tree, best: Tree | None) -> None:
         self.begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
         self.judged_step = state["judged_step"]
+        # Checkpoints of gymdeck 0.1.0 lack these three.
+        self._best_mean = state.get("best_mean", self.best_return)
+        self._checks, self._worst = state.get("checks", 0), state.get("worst")
         if case := state["case"]:
             self.case = Case(**{**case, "policy": Policy.from_tree(case["policy"])})
         self.best = Policy.from_tree(best) if best else None
@@ -147,17 +145,27 @@ class Judge:
         return self._verdict
 
     def _evaluate(self, scorers: Scorers, case: Case) -> Verdict:
-        began, config, settings = time.perf_counter(), self._config, self._config.eval
-        seeds = evaluation_seeds(config, "picking", case.number, settings.episodes)
-        played = [episode for chunk in scorers.play(case.policy, seeds) for episode in chunk]
-        scores, check, solved = [episode.score for episode in played], [], False
-        # Once solved, only a policy that looks better than the best is worth a check.
-        bar = self.best_return if self.solved else settings.target
-        if bar is not None and (np.mean(scores) > bar if self.solved else np.mean(scores) >= bar):
-            seeds = evaluation_seeds(config, "checking", case.number, settings.target_episodes)
-            for chunk in scorers.play(case.policy, seeds):
-                check += [episode.score for episode in chunk]
-                if not (solved := may_yet_pass(check, settings)):
-                    break
+        began = time.perf_counter()
+        played = [episode for chunk in scorers.play(case.policy, picking_seeds(self._config)) for episode in chunk]
+        scores = [episode.score for episode in played]
+        check = self._check(scorers, case, scores) if self._deserves_check(case, scores) else Check([], False)
         self.seconds += time.perf_counter() - began
-        return Verdict(scores, float(np.mean([episode.steps for episode in played])), check, solved)
+        return Verdict(scores, float(np.mean([episode.steps for episode in played])), *check)
+
+    def _deserves_check(self, case: Case, scores: list[float]) -> bool:
+        target = self._config.eval.target
+        if target is None:
+            return False
+        # Once solved, only a policy that looks better than the best is worth a check.
+        if self.solved and self._best_mean is not None:
+            return float(np.mean(scores)) > self._best_mean
+        return deserves_check(scores, target, case.number)
+
+    def _check(self, scorers: Scorers, case: Case, scores: list[float]) -> Check:
+        settings = self._config.eval
+        seeds = checking_seeds(self._config, case.number, most_episodes(settings, self._checks))
+        episodes = (episode.score for chunk in scorers.play(case.policy, seeds) for episode in chunk)
+        return run_check(episodes, settings, self._checks, self._worst_with(scores))
+
+    def _worst_with(self, scores: list[float]) -> float:
+        return min(scores if self._worst is None else [self._worst, *scores])

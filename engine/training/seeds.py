@@ -20,8 +20,17 @@ def training_seed(random: np.random.Generator) -> int:
     return int(random.integers(*_RANGES["training"]))
 
 
-def evaluation_seeds(config: Config, purpose: Purpose, number: int, episodes: int) -> range:
-    """The seeds for a run's evaluation of that number."""
+def picking_seeds(config: Config) -> range:
+    """The episodes that all of a run's evaluations share, so that their differences are those of the policies."""
+    return _block(config, "picking", 0, config.eval.episodes)
+
+
+def checking_seeds(config: Config, evaluation: int, episodes: int) -> range:
+    """New episodes for the check that follows the evaluation of that number."""
+    return _block(config, "checking", evaluation, episodes)
+
+
+def _block(config: Config, purpose: Purpose, number: int, episodes: int) -> range:
     low, high = _RANGES[purpose]
     first = int(stream(config, purpose, config.eval.seed, number).integers(low, high - episodes))
     return range(first, first + episodes)

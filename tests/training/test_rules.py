@@ -1,4 +1,4 @@
-"""The loop's arithmetic: schedules, normalising, seeds and what counts as solved."""
+"""The loop's arithmetic: schedules, normalising and seeds."""
 
 import math
 
@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 
 from gymdeck.engine.config.schema import with_values
-from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Leaf, ObservationLayout
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.training import seeds
-from gymdeck.engine.training.judge import may_yet_pass, passes
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.schedules import Clock, scheduled, shaping
 from tests.support import toy, train_here
@@ -52,22 +50,11 @@ def test_the_normalizer_agrees_with_the_whole_sample():
 
 def test_seeds_for_training_picking_checking_and_users_never_meet():
     random = seeds.stream(Config(), "episodes")
-    picking, checking = (
-        [seed for number in range(50) for seed in seeds.evaluation_seeds(Config(), purpose, number, 100)]
-        for purpose in ("picking", "checking")
-    )
+    picking = seeds.picking_seeds(Config())
+    checking = [seed for number in range(50) for seed in seeds.checking_seeds(Config(), number, 100)]
+    assert len(set(checking)) == 5000
     training = [seeds.training_seed(random) for _ in range(1000)]
     assert 10**9 < min(picking) < max(picking) < min(checking) < max(checking) < min(training) < max(training) < 2**31
-
-
-def test_solved_needs_room_for_bad_luck():
-    settings = EvalSettings(target=300, margin=5)
-    assert passes([306] * 100, settings)
-    assert not passes([304] * 100, settings)
-    # The mean is 308, but another hundred episodes could well hold three more falls.
-    assert not passes([320] * 96 + [20] * 4, settings)
-    assert may_yet_pass([20] + [320] * 19, settings)
-    assert not may_yet_pass([20] * 2 + [320] * 18, settings)
 
 
 def test_the_best_policy_keeps_the_repeat_that_it_did_best_with(deck):

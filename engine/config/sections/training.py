@@ -33,7 +33,7 @@ class EvalSettings(Section, frozen=True):
     """Judging the greedy policy, on environments and seeds of its own."""
 
     every: Annotated[int, doc("Environment steps between evaluations; 0 for never.", ge=0, le=MAX_STEPS)] = 10_000
-    episodes: Annotated[int, doc("Episodes in each evaluation.", ge=1, le=10**6)] = 10
+    episodes: Annotated[int, doc("Episodes in each evaluation, the same ones each time.", ge=1, le=10**6)] = 10
     seed: Annotated[int, doc("Chooses the evaluation episodes, together with run.seed.", ge=0, lt=2**32)] = 0
     at_start: Annotated[bool, doc("Also evaluate before any training.")] = False
     lag: Annotated[
@@ -51,5 +51,5 @@ class EvalSettings(Section, frozen=True):
         int, doc("The saved policy's time limit; 0 for the same as in training.", ge=0, le=10**7)
     ] = 0
     target: Annotated[float | None, doc("The mean return that counts as solved.")] = None
-    target_episodes: Annotated[int, doc("New episodes that check a policy against the target.", ge=1, le=10**6)] = 100
-    margin: Annotated[float, doc("The least by which that check must beat the target.", ge=0)] = 0.0
+    target_episodes: Annotated[int, doc("The fewest new episodes that prove a policy solved.", ge=1, le=10**6)] = 100
+    margin: Annotated[float, doc("The least by which their mean must beat the target.", ge=0)] = 0.0
