@@ -3,17 +3,37 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct
 
-from gymdeck.engine.analysis.groups import Group, Member, group_runs
-from gymdeck.engine.analysis.history import Returns, final_score, read_history, when_reached, when_solved
-from gymdeck.engine.analysis.statistics import FEW_SEEDS, estimate, interquartile_mean, median_to_target
+from gymdeck.engine.analysis.groups import UNREADABLE, Group, Member, as_reason, group_runs
+from gymdeck.engine.analysis.history import (
+    History,
+    Milestone,
+    Returns,
+    final_score,
+    read_history,
+    when_reached,
+    when_solved,
+)
+from gymdeck.engine.analysis.statistics import IQM, MEAN, estimate, median_to_target
+from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.runs.folder import Run
+
+# One seed in five that fails is likely enough to be missing from fewer seeds than this.
+_FEW_SEEDS = 10
+
+
+class Result(NamedTuple):
+    """All that a comparison takes from one run that counts."""
+
+    member: Member
+    score: float
+    history: History
+    milestone: Milestone | None
 
 
 class Summary(Struct):
-    """One setting's row. Intervals are 95% bootstrap intervals over seeds, and None for a single seed."""
+    """One setting's row. Intervals are 95% intervals over seeds, and None for a single seed."""
 
     label: str
     seeds: int
@@ -43,7 +63,7 @@ class Summary(Struct):
 class Comparison(NamedTuple):
     summaries: list[Summary]
     # For each summary, the runs that count.
-    counted: list[list[Member]]
+    counted: list[list[Result]]
     returns: Returns
 
     def notes(self) -> list[str]:
@@ -53,8 +73,11 @@ class Comparison(NamedTuple):
         ]
         if self.returns == "training":
             notes.append("Returns are those of the last training episodes, exploration included, not of evaluations.")
-        if any(1 < summary.seeds < FEW_SEEDS for summary in self.summaries):
-            notes.append(f"With fewer than {FEW_SEEDS} seeds, intervals understate the uncertainty.")
+        if few := [summary.seeds for summary in self.summaries if 1 < summary.seeds < _FEW_SEEDS]:
+            notes.append(
+                f"Intervals cannot allow for an outcome that no seed had: if one seed in five fails, {min(few)} seeds "
+                f"show no failure {0.8 ** min(few):.0%} of the time."
+            )
         return notes
 
 
@@ -68,44 +91,75 @@ def compare_runs(
     """Summarise each distinct setting among `runs`.
 
     Only finished runs count. With `unfinished`, so do others that have not failed, and their labels say so.
-    `returns` is by default "evaluation", unless a finished run has none. `target` replaces the runs' own.
+    `returns` is by default "evaluation", unless a finished run was not evaluated. `target` replaces the runs' own.
+    A damaged run is left out with the reason. If its setting is unknown, it is in a last row without figures.
     """
-    groups = group_runs(runs)
+    groups, unreadable = group_runs(runs)
     returns = returns or _common_returns([member for group in groups for member in group.members], unfinished)
     rows = [_summarise(group, unfinished, returns, target) for group in groups]
+    if unreadable:
+        rows.append((_summary(Group("unreadable", {}, []), [], unreadable, returns, None), []))
     return Comparison([summary for summary, _ in rows], [counted for _, counted in rows], returns)
 
 
 def _common_returns(members: list[Member], unfinished: bool) -> Returns:
-    evaluated = [(member, final_score(member.run, "evaluation") is not None) for member in members]
-    finished = [has for member, has in evaluated if member.status.state == "finished"]
+    """Finished runs are judged by their settings, so that a lost table cannot change the others' figures."""
+    finished = [member.config.eval.every for member in members if member.status.state == "finished"]
     if finished or not unfinished:
         return "evaluation" if all(finished) else "training"
-    return "evaluation" if any(has for _, has in evaluated) else "training"
+    return "evaluation" if any(map(_has_evaluation, members)) else "training"
 
 
-def _summarise(group: Group, unfinished: bool, returns: Returns, target: float | None) -> tuple[Summary, list[Member]]:
-    by_seed: dict[int, Member] = {}
-    scores: dict[str, float] = {}
+def _has_evaluation(member: Member) -> bool:
+    try:
+        return final_score(member.run, "evaluation") is not None
+    except UNREADABLE:
+        return False
+
+
+def _summarise(group: Group, unfinished: bool, returns: Returns, target: float | None) -> tuple[Summary, list[Result]]:
+    by_seed: dict[int, Result] = {}
     left_out: dict[str, str] = {}
     for member in sorted(group.members, key=lambda each: (each.config.run.seed, each.status.state != "finished")):
         name, state, seed = member.run.name, member.status.state, member.config.run.seed
-        if state == "failed" or not (state == "finished" or unfinished):
-            left_out[name] = state
-        elif seed in by_seed:
-            left_out[name] = f"same seed as {by_seed[seed].run.name}"
-        elif (score := final_score(member.run, returns)) is None:
-            left_out[name] = f"no {returns} return"
-        else:
-            by_seed[seed], scores[name] = member, float(score)
+        try:
+            if state == "failed" or not (state == "finished" or unfinished):
+                left_out[name] = state
+            elif seed in by_seed:
+                left_out[name] = f"same seed as {by_seed[seed].member.run.name}"
+            elif result := _read(member, returns, target):
+                by_seed[seed] = result
+            else:
+                left_out[name] = f"no {returns} return"
+        except UNREADABLE as error:
+            left_out[name] = as_reason(error)
     counted = list(by_seed.values())
-    partial = [member.run.name for member in counted if member.status.state != "finished"]
-    milestones = [
-        when_solved(member.run) if target is None else when_reached(read_history(member.run, returns), target)
-        for member in counted
-    ]
-    mean, iqm = estimate(list(scores.values()), np.mean), estimate(list(scores.values()), interquartile_mean)
-    summary = Summary(
+    target = group.members[0].config.eval.target if target is None else target
+    return _summary(group, counted, left_out, returns, target), counted
+
+
+def _read(member: Member, returns: Returns, target: float | None) -> Result | None:
+    run, status, config = member
+    score, history, solved = final_score(run, returns), read_history(run, returns), when_solved(run)
+    # A finished run's last evaluation is of its last step, or else is the one that solved it.
+    if returns == "evaluation" and config.eval.every and status.state == "finished":
+        last = history.env_steps.max(initial=0)
+        if last < status.env_steps and not (solved and config.run.stop_when_solved):
+            name = run.table_file("evaluations").name
+            raise DamagedError(f"{name} ends at step {last:,.0f} of {status.env_steps:,}.")
+    if score is None or (status.state == "finished" and not len(history.returns)):
+        return None
+    return Result(member, float(score), history, solved if target is None else when_reached(history, target))
+
+
+def _summary(
+    group: Group, counted: list[Result], left_out: dict[str, str], returns: Returns, target: float | None
+) -> Summary:
+    scores = {result.member.run.name: result.score for result in counted}
+    partial = [result.member.run.name for result in counted if result.member.status.state != "finished"]
+    milestones = [result.milestone for result in counted]
+    mean, iqm = estimate(list(scores.values()), MEAN), estimate(list(scores.values()), IQM)
+    return Summary(
         label=group.label + (f" ({len(partial)} unfinished)" if partial else ""),
         seeds=len(counted),
         mean_return=mean.value,
@@ -115,15 +169,14 @@ def _summarise(group: Group, unfinished: bool, returns: Returns, target: float |
         iqm_low=iqm.low,
         iqm_high=iqm.high,
         returns=returns,
-        target=group.members[0].config.eval.target if target is None else target,
+        target=target,
         reached=sum(each is not None for each in milestones),
         steps_to_target=median_to_target([each.env_steps if each else None for each in milestones]),
         episodes_to_target=median_to_target([each.episodes if each else None for each in milestones]),
         seconds_to_target=median_to_target([each.seconds if each else None for each in milestones]),
-        env=group.members[0].status.env,
+        env=next((member.status.env for member in group.members if member.status.env), ""),
         settings=group.settings,
         scores=scores,
         unfinished=partial,
         left_out=left_out,
     )
-    return summary, counted

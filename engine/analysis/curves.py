@@ -6,8 +6,8 @@ import numpy as np
 
 from gymdeck.engine.analysis.compare import Comparison, Summary
 from gymdeck.engine.analysis.groups import Member
-from gymdeck.engine.analysis.history import Axis, History, read_history
-from gymdeck.engine.analysis.statistics import interval
+from gymdeck.engine.analysis.history import Axis, History
+from gymdeck.engine.analysis.statistics import MEAN, interval
 
 AXIS_NAMES: dict[Axis, str] = {
     "env_steps": "Environment steps",
@@ -21,7 +21,7 @@ class Curve(NamedTuple):
     summary: Summary
     x: np.ndarray
     mean: np.ndarray
-    # The 95% bootstrap interval of the mean. With one seed, both equal the mean.
+    # The 95% interval of the mean. With one seed, both equal the mean.
     low: np.ndarray
     high: np.ndarray
     # Past this x, some seed has finished, and counts with its last value.
@@ -31,8 +31,8 @@ class Curve(NamedTuple):
 def learning_curves(comparison: Comparison, axis: Axis = "env_steps") -> list[Curve]:
     """A curve for each setting that has data."""
     curves = []
-    for summary, members in zip(comparison.summaries, comparison.counted, strict=True):
-        histories = [(member, read_history(member.run, comparison.returns)) for member in members]
+    for summary, results in zip(comparison.summaries, comparison.counted, strict=True):
+        histories = [(result.member, result.history) for result in results]
         if histories and all(len(history.returns) for _, history in histories):
             curves.append(_curve(summary, histories, axis))
     return curves
@@ -50,8 +50,7 @@ def _curve(summary: Summary, histories: list[tuple[Member, History]], axis: Axis
     if len(grid) > _POINTS:
         grid = np.linspace(start, stop, _POINTS)
     values = np.stack([np.interp(grid, x, y) for x, y in lines], -1)
-    mean = values.mean(-1)
-    low, high = interval(values, np.mean, 2000) if len(lines) > 1 else (mean, mean)
+    mean, low, high = interval(values, MEAN) if len(lines) > 1 else (values[:, 0],) * 3
     # Seeds with one budget overshoot it by a few steps each, which is no early end.
     return Curve(summary, grid, mean, low, high, min(ends) if min(ends) < 0.98 * stop else stop)
 

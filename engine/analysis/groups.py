@@ -7,13 +7,22 @@ from typing import NamedTuple
 
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.errors import InputError, RunError, describe, suggest
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.status import Status
 
 _TASK = ("env.id", "agent.name")
+# How an agent learns, as opposed to the task that it plays, its budget and how it is scored.
+_RECIPE = (
+    *("agent.", "explore.", "train.", "replay.", "naf.", "ppo.", "table.", "imagination.", "safety.", "changes"),
+    *("run.threads", "run.learner_threads", "run.mode", "run.precision", "eval.every", "eval.episodes", "eval.lag"),
+    *("env.count", "env.normalize", "env.image_shrink", "env.grey"),
+    *("env.reward_scale", "env.clip_rewards", "env.fall", "env.effort_cost"),
+)
+# What reading a damaged run raises.
+UNREADABLE = (InputError, RunError, OSError)
 
 
 class Member(NamedTuple):
@@ -47,30 +56,48 @@ def select_runs(home: Home, names: Iterable[str]) -> list[Run]:
     return list({run.name: run for run in runs}.values())
 
 
-def group_runs(runs: Iterable[Run]) -> list[Group]:
-    """In the order of each group's first run."""
+def group_runs(runs: Iterable[Run]) -> tuple[list[Group], dict[str, str]]:
+    """The groups in the order of their first runs, and the reason for each run whose settings cannot be read."""
+    unreadable = {}
     found = defaultdict(list)
     order: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
     for run in runs:
-        config = run.config()
-        settings = identity(config, run.code)
+        try:
+            config, status = run.config(), run.status()
+            if not (config.env.id and config.agent.name):
+                raise InputError(f"{run.config_file.name} names no environment or no agent.")
+            settings = identity(config, run.code)
+        except UNREADABLE as error:
+            unreadable[run.name] = as_reason(error)
+            continue
         order[key := frozenset(settings.items())] = settings
-        found[key].append(Member(run, run.status(), config))
+        found[key].append(Member(run, status, config))
     everything = list(order.values())
     differing = _differing(everything)
-    return [
+    groups = [
         Group(label, {key: settings[key] for key in differing if key in settings}, members)
         for label, settings, members in zip(_labels(everything), everything, found.values(), strict=True)
     ]
+    return groups, unreadable
+
+
+def as_reason(error: BaseException) -> str:
+    """Why a damaged run is left out."""
+    return describe(error).removesuffix(".")
 
 
 def _labels(everything: Sequence[dict[str, str]]) -> list[str]:
-    """Each agent and environment brings its own defaults, so name other settings only if they vary within one."""
-    tasks = defaultdict(list)
+    """Name every difference in the task or the budget between groups on one environment.
+
+    Each agent and environment brings its own recipe, so name those settings only if they vary within one.
+    """
+    tasks, envs = defaultdict(list), defaultdict(list)
     for settings in everything:
+        envs[settings["env.id"]].append(settings)
         tasks[tuple(settings[key] for key in _TASK)].append(settings)
     leading = [key for key in _differing(everything) if key in _TASK]
     within = {task: _differing(alike) for task, alike in tasks.items()}
+    terms = {env: [key for key in _differing(alike) if not key.startswith(_RECIPE)] for env, alike in envs.items()}
     names = {name for task in tasks for name in task}
     short = {name: Path(name).name if split_reference(name) else name for name in names}
     if len(set(short.values())) < len(names):
@@ -78,8 +105,9 @@ def _labels(everything: Sequence[dict[str, str]]) -> list[str]:
     labels = []
     for settings in everything:
         env, agent = (settings[key] for key in _TASK)
+        named = dict.fromkeys(terms[env] + within[env, agent])
         parts = [f"{key}={short[settings[key]]}" for key in leading]
-        parts += [f"{key}={settings.get(key, 'unset')}" for key in within[env, agent]]
+        parts += [f"{key}={settings.get(key, 'unset')}" for key in named]
         labels.append(" ".join(parts) or f"{short[agent]} on {short[env]}")
     return labels
 

@@ -80,14 +80,20 @@ def _draw_panel(axes: Axes, below: Axes, curves: Sequence[Curve], axis: Axis) ->
         summary = curve.summary
         left_out = f", {len(summary.left_out)} left out" if summary.left_out else ""
         labels.append(textwrap.fill(f"{summary.label} (n = {summary.seeds}{left_out})", 90))
-    # A target far out of reach would squeeze the curves into a corner.
+    # The wide band of a few seeds, or a target far out of reach, would squeeze the curves into a corner.
     bottom, top = axes.get_ylim()
+    lowest, highest = min(curve.mean.min() for curve in curves), max(curve.mean.max() for curve in curves)
+    if span := (highest - lowest) * all(len(curve.x) > 1 for curve in curves):
+        bottom, top = max(bottom, lowest - span / 2), min(top, highest + span / 2)
     targets = {curve.summary.target for curve in curves if curve.summary.target is not None}
     for target in sorted(each for each in targets if 2 * bottom - top <= each <= 2 * top - bottom):
         handles.append(axes.axhline(target, color="black", linestyle=":", linewidth=0.8))
         labels.append(f"target {target:g}")
+        bottom, top = min(bottom, target - span / 20), max(top, target + span / 20)
+    if span:
+        axes.set_ylim(bottom, top)
 
-    key = "mean over n seeds, 95% bootstrap band"
+    key = "mean over n seeds, 95% band"
     if any(curve.x[-1] > curve.complete_until for curve in curves):
         key += "; dashed once a seed has ended"
     axes.set_title(curves[0].summary.env, loc="left", fontweight="bold")

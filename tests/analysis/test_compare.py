@@ -14,6 +14,7 @@ from gymdeck.engine.analysis.table import as_csv, table_rows
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Change, Config
 from gymdeck.engine.runs.create import store_run
+from gymdeck.engine.view.comparison import compare_for_chart
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def made(deck):
 def test_the_score_is_the_last_evaluation_and_the_iqm_drops_outliers(made):
     (row,) = compare_runs(made([999, last], seed) for seed, last in enumerate([1, 2, 4, 101])).summaries
     assert (row.label, row.seeds, row.mean_return, row.iqm_return) == ("dqn on Toy-v0", 4, 27, 3)
-    # Of the 256 equally likely resamples, 2.5% is 6.4: the seventh lowest mean, and the seventh highest.
-    assert (row.mean_low, row.mean_high) == (1.5, 76.25)
+    # The standard error is 24.7, and four exponential scores need about 5.7 of them.
+    assert (row.mean_low, row.mean_high) == pytest.approx((27 - 141, 27 + 141), abs=3)
 
 
 def test_one_seed_has_no_interval_and_equal_seeds_a_point(made):
@@ -85,6 +86,74 @@ def test_labels_name_what_differs_and_nothing_else(made):
     assert rows[3].settings["agent.tau"] == "1.0"
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "usual"),
+    [
+        ("env.max_episode_steps", 1000, 0),
+        ("env.action_repeat", 4, 1),
+        ("run.steps", 500, 0),
+        ("run.minutes", 2.0, 0.0),
+        ("eval.target", 9.0, 50.0),
+        ("eval.max_episode_steps", 7, 0),
+        ("env.kwargs.gravity", 3, "unset"),
+    ],
+)
+def test_labels_of_different_agents_name_a_different_task_or_budget(made, key, value, usual):
+    other = {"agent.name": "c51", "agent.tau": 1.0, "env.count": 2, key: value}
+    labels = [row.label for row in compare_runs([made([1]), made([1], values=other)]).summaries]
+    assert labels == [f"agent.name=dqn {key}={usual}", f"agent.name=c51 {key}={value}"]
+
+
+@pytest.mark.parametrize(
+    ("file", "damage"),
+    [
+        ("config.toml", lambda data: b"[run"),
+        ("config.toml", lambda data: b""),
+        ("config.toml", lambda data: b"\xff" + data),
+        ("status.json", lambda data: data[:20]),
+        ("evaluations.csv", lambda data: data.replace(b"99", b"x")),
+        ("evaluations.csv", lambda data: data.replace(b"99", b"\xff\0")),
+        ("evaluations.csv", lambda data: data.replace(b"mean_return", b"other")),
+        ("evaluations.csv", lambda data: data.replace(b",2,4,99,,0", b"")),
+        ("evaluations.csv", lambda data: data[:-3]),
+        ("evaluations.csv", lambda data: b""),
+    ],
+)
+def test_a_damaged_run_is_named_and_changes_nothing_for_the_others(made, file, damage):
+    runs = [made([0, 99], 0), made([0, 2], 1), made([0, 4], 2)]
+    status = runs[0].status()
+    status.env_steps = 200
+    runs[0].write_status(status)
+    (runs[0].path / file).write_bytes(damage((runs[0].path / file).read_bytes()))
+    comparison = compare_runs(runs)
+    row = comparison.summaries[0]
+    assert (row.env, row.returns, row.scores) == ("Toy-v0", "evaluation", {"run1": 2, "run2": 4})
+    assert [name for each in comparison.summaries for name in each.left_out] == ["run0"]
+    assert ("failed" if file == "status.json" else file) in comparison.notes()[0]
+    assert [curve.mean.tolist() for curve in learning_curves(comparison)] == [[0, 3]]
+    assert "run0" in as_csv(comparison)
+    assert sorted(name for group in compare_for_chart(runs).groups for name in group) == ["run0", "run1", "run2"]
+
+
+def test_a_table_that_a_spreadsheet_saved_reads_as_a_clean_one(made):
+    runs = [made([1, 60], 0, check=55), made([2, 3], 1)]
+    clean = compare_runs(runs).summaries
+    for run in runs:
+        file = run.table_file("evaluations")
+        file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
+    assert compare_runs(runs).summaries == clean
+
+
+def test_few_seeds_come_with_the_chance_that_they_miss_a_failure(made):
+    assert "3 seeds show no failure 51% of the time" in compare_runs(made([n], n) for n in range(3)).notes()[0]
+    assert compare_runs(made([n], n) for n in range(10)).notes() == []
+
+
+def test_a_wide_band_leaves_the_curves_their_room(made):
+    figure = compose([learning_curves(compare_runs([made([0, 10], 0), made([0, 30], 1)]))], "env_steps")
+    assert figure.axes[0].get_ylim() == (-10, 51)
+
+
 def test_seeds_that_never_reach_the_target_count_as_slowest(made):
     quick, slow, never = made([60], 0, check=55), made([0, 0, 60], 1, check=52), made([0, 0, 0, 60], 2)
     (row,) = compare_runs([quick, slow, never]).summaries
@@ -98,6 +167,7 @@ def test_a_run_without_evaluations_turns_every_row_to_training_returns(made):
     runs = [made([99]), made([], values={"eval.every": 0})]
     for run in runs:
         run.table_file("episodes").write_text("episode,return\n" + "".join(f"{n},{n}\n" for n in range(1, 31)))
+        run.table_file("metrics").write_text("env_steps,episodes,seconds,return\n100,30,1,15\n")
     comparison = compare_runs(runs)
     assert [(row.returns, row.mean_return) for row in comparison.summaries] == [("training", 29)] * 2
     assert "training episodes" in comparison.notes()[0]
@@ -107,7 +177,7 @@ def test_a_solved_seed_stays_in_the_curve_and_an_unfinished_one_ends_it(made):
     runs = [made([10, 60], 0, check=60), made([0, 10, 20, 30], 1)]
     (curve,) = learning_curves(compare_runs(runs))
     assert (curve.x.tolist(), curve.mean.tolist(), curve.complete_until) == ([100, 200, 300, 400], [5, 35, 40, 45], 200)
-    assert (curve.low.tolist(), curve.high.tolist()) == ([0, 10, 20, 30], [10, 60, 60, 60])
+    assert (curve.low[-1], curve.high[-1]) == (curve.summary.mean_low, curve.summary.mean_high)
     (curve,) = learning_curves(compare_runs([*runs, made([2, 2, 1], 2, "stopped")], unfinished=True), "seconds")
     assert (curve.x.tolist(), curve.mean.tolist()) == ([2, 4, 6], [4, 24, 27])
 
