@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from gymdeck.engine.envs.layout import Choice, Leaf
 from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.export.destination import check_output
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.processes import spawn
@@ -90,11 +91,23 @@ def _check_destination(file_format: Format, path: Path) -> None:
             raise InputError(f"{path} is named like {other}, but the format is {file_format}.")
     if path.name in ("", ".."):
         raise InputError(f"Give the export a name of its own, such as {path / f'policy{SUFFIXES[file_format]}'}.")
+    metadata = metadata_path(file_format, path)
+    check_output(path)
+    check_output(metadata)
     if file_format == "savedmodel":
         own = {"saved_model.pb", "fingerprint.pb", "variables", "assets", "metadata.json"}
         inside = {each.name for each in path.iterdir()} if path.is_dir() else None
-        replaceable = inside is not None and (not inside or {"saved_model.pb", "metadata.json"} <= inside <= own)
+        replaceable = inside is not None and (not inside or (inside <= own and _is_metadata(metadata)))
     else:
-        replaceable = path.is_file() and (metadata_path(file_format, path).exists() or not path.stat().st_size)
-    if path.exists() and not replaceable:
-        raise InputError(f"{path} exists, and is not an earlier {file_format} export. Choose another path.")
+        replaceable = path.is_file() and (_is_metadata(metadata) or not path.stat().st_size)
+    for file, ours in ((path, replaceable), (metadata, _is_metadata(metadata))):
+        if file.exists() and not ours:
+            raise InputError(f"{file} exists, and is not an earlier {file_format} export. Choose another path.")
+
+
+def _is_metadata(path: Path) -> bool:
+    try:
+        stored = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return False
+    return isinstance(stored, dict) and {"gymdeck", "inputs", "action"} <= stored.keys()

@@ -2,15 +2,21 @@
 
 import itertools
 import math
+import os
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from fractions import Fraction
 from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
 
-from gymdeck.engine.errors import InputError
+from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.export.destination import FINAL_VIDEO, check_output
+from gymdeck.engine.files import replacing
 from gymdeck.engine.policy.player import Player
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.runs.folder import Run
@@ -18,6 +24,11 @@ from gymdeck.engine.runs.folder import Run
 # GIF counts time in hundredths of a second, and viewers slow down frames shorter than two of them.
 _GIF_FPS = 25
 _PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
+_OPTIONS = {
+    ".gif": f"-vcodec gif -pix_fmt pal8 -vf {_PALETTE}",
+    # H.264 needs even sides.
+    ".mp4": "-vcodec libx264 -pix_fmt yuv420p -vf scale=ceil(iw/2)*2:ceil(ih/2)*2 -preset veryfast -crf 20",
+}
 
 
 def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, seed: int = 0) -> list[float]:
@@ -25,6 +36,9 @@ def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, see
     suffix = path.suffix.lower()
     if suffix not in (".mp4", ".gif"):
         raise InputError(f"{path} must end in .mp4 or .gif.")
+    # The closing video is one of the run's own files, which only its worker writes.
+    if not (path == run.path / FINAL_VIDEO and run.status().pid == os.getpid()):
+        check_output(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     scores: list[float] = []
     with (
@@ -42,24 +56,29 @@ def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, see
 
         draft = Path(folder).absolute() / f"video{suffix}"
         _encode(draft, frames(), player.fps / stride)
-        draft.replace(path)
+        with draft.open("rb") as source, replacing(path) as file:
+            shutil.copyfileobj(source, file)
     return scores
 
 
 def _encode(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
+    """imageio's own writer is of no use here, because it ignores how ffmpeg ended."""
     first = next(frames)
-    if path.suffix == ".gif":
-        options = {
-            "codec": "gif",
-            "pix_fmt_out": "pal8",
-            "macro_block_size": 1,
-            "output_params": ["-vf", _PALETTE],
-        }
-    else:
-        options = {"macro_block_size": 2, "output_params": ["-preset", "veryfast", "-crf", "20"]}
-    size = first.shape[1::-1]
-    writer = imageio_ffmpeg.write_frames(str(path), size, fps=fps, quality=None, ffmpeg_log_level="error", **options)
-    with closing(writer):
-        writer.send(None)
-        for frame in itertools.chain([first], frames):
-            writer.send(np.ascontiguousarray(frame))
+    height, width = first.shape[:2]
+    source = f"-v error -f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {Fraction(fps).limit_denominator()} -i -"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), *_OPTIONS[path.suffix].split(), str(path)]
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True)
+        assert process.stdin
+        try:
+            # A closed pipe means that ffmpeg has ended, and its status says why.
+            with suppress(BrokenPipeError), process.stdin:
+                for frame in itertools.chain([first], frames):
+                    process.stdin.write(frame.tobytes())
+        finally:
+            status = process.wait()
+        log.seek(0)
+        # Some versions report a failed write and still exit with 0.
+        errors = log.read().decode(errors="replace").strip().splitlines()
+    if status or errors:
+        raise RunError(f"ffmpeg could not write the video: {errors[-1] if errors else f'status {status}'}.")

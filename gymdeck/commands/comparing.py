@@ -54,10 +54,12 @@ def compare(
 ) -> None:
     """Compare settings over seeds, in a table and in learning curves."""
     from gymdeck.engine.analysis.groups import select_runs
+    from gymdeck.engine.export.destination import check_output
 
     for path in outputs or []:
         if _format(path) not in _FORMATS:
             raise InputError(f"{path} must end in one of {', '.join(f'.{each}' for each in _FORMATS)}.")
+        check_output(path)
     if target is not None and not math.isfinite(target):
         raise InputError("--target must be a finite number.")
     runs = select_runs(Home(home), names)
@@ -67,14 +69,16 @@ def compare(
 
     comparison = compare_runs(runs, unfinished=unfinished, returns=returns, target=target)
     along: Axis = "env_steps" if axis == "steps" else axis
+    # Files come first, because printing ends the command if its reader has left, as `head` does.
+    contents = {path: _content(comparison, along, _format(path)) for path in outputs or []}
+    for path, content in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, content)
     if as_json:
         print_json(comparison.summaries)
     else:
         print_comparison(comparison, along)
-    for path in outputs or []:
-        content = _content(comparison, along, _format(path))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, content)
+    for path in contents:
         note(f"Wrote {path}.")
 
 

@@ -103,7 +103,10 @@ def test_an_export_replaces_only_an_earlier_one(deck, tmp_path):
 
     (tmp_path / "model").mkdir()
     for name in ("saved_model.pb", "metadata.json"):
-        (tmp_path / "model" / name).write_text("earlier")
+        (tmp_path / "model" / name).write_text("someone else's")
+    with pytest.raises(InputError, match="not an earlier savedmodel export"):
+        export_policy(run, policy, "savedmodel", Path("model"))
+    (tmp_path / "model" / "metadata.json").write_text(json.dumps(describe_policy(policy.spec)))
     assert deck.call("export", "table", "--format", "savedmodel", "-o", "model")[1] == ""
     assert json.loads((tmp_path / "model" / "metadata.json").read_text())["env"] == "FrozenLake-v1"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "notes.txt", "runs"]
