@@ -1,7 +1,9 @@
 """Categorical deep Q-networks (Bellemare, Dabney and Munos, 2017) from TF-Agents."""
 
+import logging
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tf_agents.agents.categorical_dqn import categorical_dqn_agent
 from tf_agents.trajectories import StepType, TimeStep, Trajectory
@@ -9,13 +11,19 @@ from tf_agents.trajectories import StepType, TimeStep, Trajectory
 from gymdeck.engine.agents.base import Assembly, TensorLearner
 from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.agents.networks import FlatNetwork
+from gymdeck.engine.agents.support import Support
+from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.policy.layers import Expectation
 from gymdeck.engine.policy.network import Network
+from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.pairs import evaluate
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
+from gymdeck.engine.training.learner import Learner, Report
+
+log = logging.getLogger("gymdeck")
 
 
 class AtomNetwork(FlatNetwork):
@@ -73,5 +81,50 @@ def assemble(kit: Kit) -> Assembly:
     return Assembly(agent, acting, [online.flat], lambda batch: {"loss": agent.train(trajectory(batch)).loss})
 
 
+class C51Learner(TensorLearner):
+    """With agent.widen_support, it looks before each round whether the targets would be clipped."""
+
+    def __init__(self, config: Config, layout: Layout) -> None:
+        super().__init__(config, layout, assemble)
+        self.support = self._atoms = Support(config.agent.min_value, config.agent.max_value)
+
+    def learn(self, experience: Experience, learning_rate: float) -> Report:
+        discounts = self._config.agent.gamma * experience.discount
+        if self._config.agent.widen_support:
+            self._widen(self.support.holding(self._targets(experience, discounts)))
+        if self.support != self._atoms:
+            rewards = self.support.convert_rewards(experience.reward, discounts, self._atoms)
+            experience = experience._replace(reward=rewards.astype(np.float32))
+        return super().learn(experience, learning_rate)
+
+    def state(self) -> Tree:
+        return super().state() | ({} if self.support == self._atoms else {"support": np.array(self.support)})
+
+    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
+        super().restore(state, weights_only=weights_only)
+        self.support = Support(*state["support"].tolist()) if "support" in state else self._atoms
+
+    def _targets(self, experience: Experience, discounts: np.ndarray) -> np.ndarray:
+        """The mean returns to learn from a sample: the first batch, and the round's extreme rewards."""
+        rewards = experience.reward
+        extremes = [int(rewards.argmin()), int(rewards.argmax())]
+        chosen = np.unravel_index([*range(rewards.shape[1]), *extremes], rewards.shape)
+        values = evaluate(self.network, self._weights().numpy(), experience.next_observation[chosen]).max(-1)
+        return np.asarray(rewards[chosen] + discounts[chosen] * self._atoms.convert(values, self.support))
+
+    def _widen(self, wider: Support) -> None:
+        if wider == self.support:
+            return
+        assert self.assembly.agent
+        copies = [*self.assembly.acting, self.assembly.agent._target_q_network.flat]
+        for variable in copies if self._average is None else [*copies, self._average]:
+            weights = variable.numpy().copy()
+            kernel, bias = self.network.unpack(NUMPY, weights)[-2]
+            self.support.move_atoms(kernel, bias, self._config.agent.atoms, wider)
+            variable.assign(weights)
+        self.support = wider
+        log.info(f"Widened the range of returns to [{wider.low:.4g}, {wider.high:.4g}].")
+
+
 def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+    return C51Learner(config, layout)

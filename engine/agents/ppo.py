@@ -39,13 +39,17 @@ class Samples(NamedTuple):
     weight: tf.Tensor
 
 
-def discounted_sums(terms: tf.Tensor, valid: tf.Tensor, factor: float) -> tf.Tensor:
-    """Each of [tick, environment] plus the discounted ones after it. An invalid tick parts two episodes."""
+def discounted_sums(terms: tf.Tensor, valid: tf.Tensor, factors: tf.Tensor) -> tf.Tensor:
+    """Each of [tick, environment] plus the discounted ones after it.
 
-    def earlier(later: tf.Tensor, tick: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-        return tick[1] * (tick[0] + factor * later)
+    An invalid tick parts two episodes, and a factor of 0 ends a sum within one, as at a lost life.
+    """
 
-    return tf.scan(earlier, (terms, valid), tf.zeros_like(terms[0]), reverse=True)
+    def earlier(later: tf.Tensor, tick: tuple[tf.Tensor, ...]) -> tf.Tensor:
+        term, counts, factor = tick
+        return counts * (term + factor * later)
+
+    return tf.scan(earlier, (terms, valid, factors), tf.zeros_like(terms[0]), reverse=True)
 
 
 def standardized(values: tf.Tensor, weights: tf.Tensor) -> tf.Tensor:
@@ -98,17 +102,17 @@ class PpoAgent(ppo_clip_agent.PPOClipAgent):
     def samples(self, rollout: Experience) -> Samples:
         """A [tick, environment] rollout as a flat list, with its generalised advantage estimates."""
         config, valid = self._kit.config, tf.cast(rollout.valid, tf.float32)
-        rewards = rollout.reward
+        rewards, discounts = rollout.reward, config.agent.gamma * rollout.discount
         if config.ppo.normalize_rewards:
-            rewards /= self._return_size(discounted_sums(rewards, valid, config.agent.gamma), valid)
+            rewards /= self._return_size(discounted_sums(rewards, valid, discounts), valid)
         observations, actions = _flat(rollout.observation), _flat(rollout.action)
         values, next_values = (
             tf.reshape(self._value.forward(seen), valid.shape)
             for seen in (observations, _flat(rollout.next_observation))
         )
-        errors = rewards + config.agent.gamma * rollout.discount * next_values - values
+        errors = rewards + discounts * next_values - values
         self._kit.note_td_errors(tf.gather(_flat(errors), tf.range(config.agent.batch_size) % tf.size(errors)))
-        advantages = discounted_sums(errors, valid, config.agent.gamma * config.ppo.gae_lambda)
+        advantages = discounted_sums(errors, valid, discounts * config.ppo.gae_lambda)
         return Samples(
             observations,
             actions,

@@ -1,4 +1,6 @@
-"""Twin delayed DDPG (Fujimoto et al., 2018): TF-Agents' own, with noise that can be saved."""
+"""Twin delayed DDPG (Fujimoto et al., 2018): TF-Agents' own, with delayed targets and noise that is saved."""
+
+from collections.abc import Callable
 
 import tensorflow as tf
 from tf_agents.agents.td3 import td3_agent
@@ -34,10 +36,22 @@ class SmoothedActor(FlatNetwork):
         return smoothed(actions, self._draw(tf.shape(actions)), self._deviation)
 
 
+class Td3Agent(td3_agent.Td3Agent):
+    def _get_target_updater(self, tau: float = 1.0, period: int = 1) -> Callable[[], None]:
+        """As in the paper, only an update of the actor counts towards a move of the targets."""
+        move = super()._get_target_updater(tau, period)
+
+        def after_update() -> None:
+            # The counter already includes this update.
+            tf.cond(tf.equal((self.train_step_counter - 1) % self._actor_update_period, 0), move, tf.no_op)
+
+        return after_update
+
+
 def assemble(kit: Kit) -> Assembly:
     actor, critics = deterministic_actor(kit), [kit.critic(), kit.critic()]
     return assemble_around(
-        td3_agent.Td3Agent,
+        Td3Agent,
         kit,
         actor,
         critics,

@@ -40,6 +40,27 @@ def test_advantages_bootstrap_after_a_time_out_but_not_after_a_terminal_state():
     assert samples.log_probability.numpy() == pytest.approx([math.log(0.5)] * 6)
 
 
+def test_advantages_do_not_cross_a_lost_life():
+    # The second step loses a life, and the episode goes on to a reward of 10.
+    ticks = rollout([0, 0, 0, 0], [1, 0, 10], [1, 0, 1], [1, 1, 1])
+    assert linear_agent(**{"ppo.normalize_rewards": False}).samples(ticks).value_target.numpy().tolist() == [1, 0, 10]
+    size = math.sqrt((1**2 + 0**2 + 10**2) / 3)
+    assert linear_agent().samples(ticks).value_target.numpy() == pytest.approx([1 / size, 0, 10 / size])
+
+
+@pytest.mark.parametrize(("actor_period", "target_period", "moves"), [(2, 1, [0, 2, 4]), (3, 1, [0, 3]), (2, 2, [2])])
+def test_td3_moves_its_targets_only_with_its_actor(actor_period, target_period, moves):
+    periods = {"agent.actor_period": actor_period, "agent.target_period": target_period}
+    assembly = td3.assemble(Kit(*setting({"agent.name": "td3", "agent.layers": (4,), **periods})))
+    agent, ones, moved = assembly.agent, np.ones((1, 2)), []
+    targets = (agent._target_actor_network, agent._target_critic_network_1, agent._target_critic_network_2)
+    for _ in range(6):
+        before = [target.flat.numpy() for target in targets]
+        assembly.update(tf.nest.map_structure(tf.constant, experience(ones, ones, [1], ones)))
+        moved.append([not np.array_equal(old, new.flat.numpy()) for old, new in zip(before, targets, strict=True)])
+    assert moved == [[update in moves] * 3 for update in range(6)]
+
+
 def test_normalised_rewards_have_no_unit():
     small, large = (
         linear_agent().samples(rollout([0, 0, 0], [size, 2 * size], [1, 1], [1, 1])).value_target for size in (1, 1000)

@@ -86,7 +86,8 @@ class AgentSettings(Section, frozen=True):
     gradient_clip: Annotated[float, doc("Largest gradient norm; 0 for no limit.", agents=NEURAL, ge=0)] = 0.0
     tau: Annotated[float, doc("How far target networks move each time.", agents=OFF_POLICY, gt=0, le=1)] = 0.005
     target_period: Annotated[
-        int, doc("Updates between moves of the target networks.", agents=OFF_POLICY, ge=1, le=10**7)
+        int,
+        doc("Updates (in td3, of the actor) between moves of the target networks.", agents=OFF_POLICY, ge=1, le=10**7),
     ] = 1
     actor_period: Annotated[int, doc("Critic updates for each actor update.", agents=("tqc", "td3"), ge=1, le=100)] = 1
     average: Annotated[
@@ -111,6 +112,9 @@ class AgentSettings(Section, frozen=True):
     atoms: Annotated[int, doc("Points of the return distribution.", agents=("c51",), ge=2, le=1001)] = 51
     min_value: Annotated[float, doc("The lowest of those points.", agents=("c51",))] = -10.0
     max_value: Annotated[float, doc("The highest of those points.", agents=("c51",))] = 10.0
+    widen_support: Annotated[
+        bool, doc("Move those two apart when returns fall outside them, instead of clipping.", agents=("c51",))
+    ] = False
 
 
 class ExploreSettings(Section, frozen=True):
