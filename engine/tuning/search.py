@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 import optuna
-from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
+from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, RunError
@@ -19,6 +19,7 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.pool import POLL_SECONDS, Pool, stop_all
 from gymdeck.engine.runs.sweep import resolve_for_sweep, store_runs
+from gymdeck.engine.tuning.journal import open_journal
 from gymdeck.engine.tuning.objective import running_scores, trial_config
 from gymdeck.engine.tuning.space import Space, suggest_values
 
@@ -52,7 +53,7 @@ class Search:
         name = journal.stem
         self._pool, self._name, self._request, self._space = pool, name, request, space
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._storage = optuna.storages.JournalStorage(JournalFileBackend(str(journal)))
+        self._storage = open_journal(journal)
         self._study = optuna.create_study(
             storage=self._storage,
             study_name=name,
@@ -118,7 +119,12 @@ class Search:
         except InputError:
             self._end(trial, TrialState.FAIL, error="Its run was deleted.")
             return False
-        scores = running_scores(run, config, status.state == "finished")
+        try:
+            scores = running_scores(run, config, status.state == "finished")
+        except DamagedError as error:
+            stop_all([run])
+            self._end(trial, TrialState.FAIL, error=str(error))
+            return False
         reported = len(self._frozen(trial).intermediate_values)
         for stage in range(reported, len(scores)):
             trial.report(scores[stage], stage)

@@ -6,7 +6,8 @@ import optuna
 
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.grid import parse_grid
-from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value
+from gymdeck.engine.config.schema import SETTINGS, flatten, format_value, parse_value
+from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 
 _NETWORK = {
@@ -16,6 +17,7 @@ _NETWORK = {
     "agent.batch_size": "64,128,256",
 }
 _REPLAY = {**_NETWORK, "agent.tau": "0.002..0.05", "agent.n_step": "1,3,5"}
+_LONGEST_PERIOD = 10**7
 # By agent family, in the syntax of --search.
 DEFAULT_SPACES = {
     "entropy": {**_REPLAY, "agent.temperature": "0.01..1"},
@@ -42,9 +44,21 @@ class Range(NamedTuple):
 Space = dict[str, Range | list[Any]]
 
 
-def default_space(agent: str) -> Space:
-    texts = DEFAULT_SPACES.get(agent_info(agent).family, {})
-    return parse_space([f"{key}={text}" for key, text in texts.items()])
+def default_space(start: Config) -> Space:
+    """The agent's usual space, stretched to hold the starting settings, which may be far from it, as on Atari."""
+    texts = dict(DEFAULT_SPACES.get(agent_info(start.agent.name).family, {}))
+    # Where targets move only now and then, that period sets their pace, and a small tau would all but freeze them.
+    if "agent.tau" in texts and (period := start.agent.target_period) > 1:
+        del texts["agent.tau"]
+        texts["agent.target_period"] = f"{max(1, period // 4)}..{min(4 * period, _LONGEST_PERIOD)}"
+    space, values = parse_space([f"{key}={text}" for key, text in texts.items()]), flatten(start)
+    return {key: _holding(options, values[key]) for key, options in space.items()}
+
+
+def _holding(options: Range | list[Any], value: Any) -> Range | list[Any]:
+    if isinstance(options, Range):
+        return Range(min(options.low, value), max(options.high, value))
+    return options if value in options else [*options, value]
 
 
 def parse_space(assignments: list[str]) -> Space:

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gymdeck.engine.analysis.compare import Comparison, compare_runs
+from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.presets import preset_files, save_preset
 from gymdeck.engine.config.request import BUDGETS, Request
 from gymdeck.engine.config.schema import check_value, flatten
+from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.toml_file import dump_values
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.pool import Pool, stop_all
@@ -53,7 +56,7 @@ def tune(
     home = pool.home
     base = trial_config(resolve_for_sweep(home, request, {}))
     budget(base)
-    space = space or {key: each for key, each in default_space(base.agent.name).items() if key not in request.values}
+    space = space or {key: each for key, each in default_space(base).items() if key not in request.values}
     _check_space(space, request, base.agent.name)
     for key, options in space.items():
         resolve_for_sweep(home, request, {key: options[0]})
@@ -86,15 +89,19 @@ def tune(
     except KeyboardInterrupt:
         stop_all(runs)
         raise
-    winner_score, baseline_score = (
-        statistics.fmean(running_scores(run, base, True)[-1] for run in check.runs)
-        if finished >= {run.name for run in check.runs}
-        else None
-        for check in checks
-    )
+    winner_score, baseline_score = (_mean_score(check.runs, base, finished) for check in checks)
     preset = _save(home, name, request, winner)
     comparison = compare_runs(run for run in runs if run.path.exists())
     return Tuned(name, outcomes, winner, preset, winner_score, baseline_score, comparison)
+
+
+def _mean_score(runs: list[Run], config: Config, finished: set[str]) -> float | None:
+    """None unless every run has finished, and has evaluations that can be read."""
+    try:
+        curves = [running_scores(run, config, True) if run.name in finished else [] for run in runs]
+    except DamagedError:
+        return None
+    return statistics.fmean(curve[-1] for curve in curves) if all(curves) else None
 
 
 def _check_space(space: Space, request: Request, agent: str) -> None:

@@ -90,7 +90,9 @@ def _print_result(tuned: "Tuned", seeds: int) -> None:
     winner, baseline = tuned.winner_score, tuned.baseline_score
     print(f"\nTrial {tuned.winner.number} won. A score is the evaluation return, averaged over the budget.")
     if winner is None or baseline is None:
-        print("The check on new seeds is incomplete: some of its runs did not finish. The same command retries them.")
+        print("The check on new seeds is incomplete. The same command retries its runs that did not finish.")
+        for line in tuned.check.notes():
+            print(line)
     else:
         verdict = "" if winner > baseline else " So it is no improvement."
         print(

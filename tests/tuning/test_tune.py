@@ -3,7 +3,9 @@ import signal
 import optuna
 import pytest
 
+from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.agents import LEARNING
+from gymdeck.engine.config.presets import default_values
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import SETTINGS, check_value, with_values
@@ -20,10 +22,21 @@ from tests.support import toy
 
 @pytest.mark.parametrize("agent", [name.replace("custom", "mine.py:agent") for name in LEARNING])
 def test_each_agent_has_a_space_of_settings_that_it_uses(agent):
-    values = suggest_values(optuna.create_study().ask(), default_space(agent))
+    values = suggest_values(optuna.create_study().ask(), default_space(with_values(Config(), {"agent.name": agent})))
     assert len(values) >= 3
     for key, value in values.items():
         assert SETTINGS[key].applies_to(agent) and check_value(key, value) == value
+
+
+def test_the_space_holds_the_starting_settings_and_searches_the_period_of_hard_targets():
+    start = with_values(
+        Config(), {"agent.name": "dqn", **default_values("pixels"), **default_values("atari-q-network")}
+    )
+    space = default_space(start)
+    assert "agent.tau" not in space and space["agent.target_period"] == Range(62, 1000)
+    assert [space[f"agent.{name}"][-1] for name in ("batch_size", "n_step", "layers")] == [32, 4, (128,)]
+    slow = default_space(with_values(start, {"agent.target_period": 1, "explore.epsilon_horizon": 10**6}))
+    assert (slow["agent.tau"], slow["explore.epsilon_horizon"]) == (Range(0.002, 1), Range(2000, 10**6))
 
 
 def test_spaces_are_ranges_or_choices():
@@ -43,13 +56,18 @@ def test_the_score_is_the_area_under_the_curve_and_a_solved_run_keeps_its_return
 class Pretend(Pool):
     """One run at a time, whose return is always its gamma. Each look at it finds one more evaluation."""
 
+    run = None
+
     def slots(self):
         return 1
 
     def submit(self, runs):
-        (self.run,), self.rows = runs, 0
+        if runs:
+            (self.run,), self.rows = runs, 0
 
     def tend(self):
+        if not self.run:
+            return
         self.rows += 5
         rows = "".join(f"{50 * n},1,1,{self.run.config().agent.gamma}\n" for n in range(1, self.rows + 1))
         self.run.table_file("evaluations").write_text(f"env_steps,episodes,seconds,mean_return\n{rows}")
@@ -58,11 +76,35 @@ class Pretend(Pool):
         self.run.write_status(status)
 
 
-def test_trials_below_the_median_are_stopped_early(deck, tmp_path, monkeypatch):
+@pytest.fixture
+def open_search(deck, tmp_path, monkeypatch):
     monkeypatch.setattr("gymdeck.engine.tuning.search.POLL_SECONDS", 0)
     request = Request(None, {"env.id": toy("Echo"), "agent.name": "q-learning", "run.steps": 1000})
     base = resolve_for_sweep(deck.home, request, {})
-    search = Search(Pretend(deck.home), tmp_path / "s.jsonl", request, {"agent.gamma": Range(0.0, 1.0)}, base)
+    return lambda: Search(Pretend(deck.home), tmp_path / "s.jsonl", request, {"agent.gamma": Range(0.0, 1.0)}, base)
+
+
+@pytest.mark.parametrize("lost", [1, 20])
+def test_a_study_goes_on_after_a_torn_last_line(open_search, tmp_path, lost):
+    (first := open_search()).run(2, lambda outcome: None)
+    earlier, journal = first.outcomes(), tmp_path / "s.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-lost])
+    open_search().run(3, lambda outcome: None)
+    outcomes = open_search().outcomes()
+    assert outcomes[:2] == earlier and len(outcomes) == 3
+
+
+def test_a_damaged_study_is_named_and_left_as_it_is(open_search, tmp_path):
+    open_search()
+    journal = tmp_path / "s.jsonl"
+    journal.write_bytes(damaged := journal.read_bytes().replace(b"\n", b"\nnoise", 1) + b"torn")
+    with pytest.raises(DamagedError, match=r"Line 2 of .*s\.jsonl"):
+        open_search()
+    assert journal.read_bytes() == damaged
+
+
+def test_trials_below_the_median_are_stopped_early(deck, open_search):
+    search = open_search()
     search.run(12, lambda outcome: None)
     outcomes = search.outcomes()
     pruned = [outcome for outcome in outcomes if outcome.state == "pruned"]
