@@ -1,42 +1,22 @@
 """Refusing settings that are valid alone, but cannot work together or on this machine."""
 
-import itertools
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
-
-from gymdeck.engine.config.agents import AGENTS, NEURAL, agent_info, agent_kind, split_reference
+from gymdeck.engine.config.agents import AGENTS, agent_info, split_reference
+from gymdeck.engine.config.memory import check_memory, step_bytes
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.config.table import table_axes
 from gymdeck.engine.config.variant_checks import check_variants
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.usercode import check_reference
 
-_USABLE_MEMORY = 0.85
+__all__ = ["check_change", "check_combinations", "check_config", "step_bytes"]
 
 
 def check_config(config: Config, layout: Layout) -> None:
     _check_agent(config, layout)
     check_combinations(config)
     check_variants(config, layout)
-    if agent_kind(config.agent.name) in NEURAL:
-        _check_memory(config, layout)
-    if config.agent.name == "q-learning":
-        table_axes(config, layout)
-
-
-def step_bytes(config: Config, layout: Layout) -> int:
-    """What one decision takes in replay."""
-    return _view_bytes(config, layout) + 4 * layout.actions.size + 12
-
-
-def _view_bytes(config: Config, layout: Layout) -> int:
-    observations = layout.observations
-    shown = config.env.action_repeat if config.env.history else 1
-    return observations.size * shown * (1 if observations.dtype == "uint8" else 4)
+    check_memory(config, layout)
 
 
 def _check_agent(config: Config, layout: Layout) -> None:
@@ -92,40 +72,3 @@ def check_change(config: Config, key: str, value: float) -> None:
     if key not in live:
         raise InputError(f"{key} cannot change during a run. These can: {', '.join(live) or 'none'}.")
     check_value(key, value)
-
-
-def _check_memory(config: Config, layout: Layout) -> None:
-    agent = config.agent
-    widths = (*agent.layers, *agent.critic_layers)
-    # Up to four networks, each with a target, two Adam moments and a gradient.
-    networks = 80 * sum(a * b for a, b in itertools.pairwise(widths))
-    needs = {"The networks": (networks, "agent.layers")}
-    if agent_info(agent.name).experience == "replay":
-        view = _view_bytes(config, layout) * config.env.frame_stack
-        needs[f"A replay of {config.replay.capacity:,} decisions"] = (
-            config.replay.capacity * step_bytes(config, layout),
-            "replay.capacity",
-        )
-        needs["One round's batches"] = (
-            6 * view * agent.batch_size * config.updates_per_round,
-            "train.collect_steps or agent.batch_size",
-        )
-    else:
-        needs["A rollout"] = (
-            4 * step_bytes(config, layout) * config.env.frame_stack * config.env.count * config.train.collect_steps,
-            "train.collect_steps or env.count",
-        )
-    memory = _memory()
-    if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * memory:
-        what, (size, key) = max(needs.items(), key=lambda need: need[1])
-        raise InputError(
-            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB of memory. "
-            f"Lower {key}."
-        )
-
-
-def _memory() -> int:
-    total: int = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return total
