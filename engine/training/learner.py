@@ -16,6 +16,7 @@ from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.training.quiet import quieten_imports
 
 
 class Report(NamedTuple):
@@ -96,6 +97,7 @@ class LearnerThread:
 
 
 def _build(config: Config, layout: Layout, run: Run) -> Learner:
+    quieten_imports()
     # TensorFlow's import makes a million lasting objects; collecting among them would take a third of its time.
     gc.disable()
     try:
