@@ -1,17 +1,19 @@
 """Training on a Dask cluster. Each run is a task that starts an ordinary worker in the shared folder of runs."""
 
+import asyncio
 import logging
 import os
 import tempfile
 import time
 import uuid
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from distributed import Client, Future, Scheduler, fire_and_forget, get_worker
-from distributed.comm import get_address_host_port
+from distributed import Client, Future, Scheduler, Security, fire_and_forget, get_worker
+from distributed.comm import connect
 
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import is_locked, locked, write_whole
@@ -35,14 +37,16 @@ class Cluster(Pool):
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
-            # Given a malformed address, a client fails again while it tidies up.
-            get_address_host_port(address, strict=False)
+            # Given a malformed address or no key, a client hangs and fails again while it tidies up.
+            asyncio.run(_try_connecting(address))
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address!r} ({describe(error)}). "
-                "Give the address that `dask scheduler` prints."
+                "Give the address that `dask scheduler` prints. For tls://, your Dask configuration must name its key."
             ) from None
+        if not self._client.scheduler.address.startswith(("tls://", "wss://")):
+            warnings.warn(f"{address} has no TLS, so anyone who can connect to it can run code as you.", stacklevel=2)
         try:
             self._check_workers()
         except BaseException:
@@ -133,6 +137,11 @@ def train_task(path: str, folder: str, key: str) -> None:
     if exit_status not in (0, 1):
         raise RunError(f"The worker of {run.name} was killed, with status {exit_status}.")
     marker.unlink(missing_ok=True)
+
+
+async def _try_connecting(address: str) -> None:
+    connection = await connect(address, _CONNECT_SECONDS, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 def _take_over(run: Run, marker: Path) -> None:
