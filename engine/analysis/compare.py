@@ -103,10 +103,10 @@ def compare_runs(
 
 
 def _common_returns(members: list[Member], unfinished: bool) -> Returns:
-    """Finished runs are judged by their settings, so that a lost table cannot change the others' figures."""
-    finished = [member.config.eval.every for member in members if member.status.state == "finished"]
+    """A finished run that should have evaluations counts as having them, so its damage cannot affect the others."""
+    finished = [member for member in members if member.status.state == "finished"]
     if finished or not unfinished:
-        return "evaluation" if all(finished) else "training"
+        return "evaluation" if all(each.config.eval.every or _has_evaluation(each) for each in finished) else "training"
     return "evaluation" if any(map(_has_evaluation, members)) else "training"
 
 

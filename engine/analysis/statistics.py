@@ -57,8 +57,7 @@ def _centre_and_error(values: np.ndarray, trim: float) -> tuple[np.ndarray, np.n
 def _multiple(seeds: int, trim: float) -> float:
     random, shape = np.random.default_rng(0), (max(_FEWEST_SAMPLES, _SIMULATED_SCORES // seeds), seeds)
     needed = []
-    for draw in (random.standard_normal, random.random, random.standard_exponential):
-        samples = draw(shape)
+    for samples in (random.standard_normal(shape), random.random(shape), random.standard_exponential(shape)):
         centre, error = _centre_and_error(samples, trim)
         needed.append(np.quantile(abs(centre - stats.trim_mean(samples.ravel(), trim)) / error, CONFIDENCE))
     return float(max(needed))

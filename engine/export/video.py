@@ -3,7 +3,6 @@
 import itertools
 import math
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +15,6 @@ import numpy as np
 
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import FINAL_VIDEO, check_output
-from gymdeck.engine.files import replacing
 from gymdeck.engine.policy.player import Player
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.runs.folder import Run
@@ -56,8 +54,9 @@ def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, see
 
         draft = Path(folder).absolute() / f"video{suffix}"
         _encode(draft, frames(), player.fps / stride)
-        with draft.open("rb") as source, replacing(path) as file:
-            shutil.copyfileobj(source, file)
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
     return scores
 
 
