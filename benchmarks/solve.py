@@ -20,7 +20,7 @@ from benchmarks.harness import PEERS, call, peers_python, print_row, scratch_hom
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.training.judge import may_yet_pass
+from gymdeck.engine.training.solved import run_check
 
 WALKER = "BipedalWalker-v3"
 
@@ -95,14 +95,16 @@ def theirs(python: Path, job: dict[str, Any], config: Config, limit: float) -> f
             print([next(seeds) for _ in range(count)], file=peer.stdin, flush=True)
             return json.loads(peer.stdout.readline())
 
+        checks, worst = 0, math.inf
         try:
             while time.perf_counter() - began < limit:
                 int(peer.stdout.readline())
-                check, hopeful = [], statistics.mean(play(settings.episodes)) >= settings.target
-                while hopeful and len(check) < settings.target_episodes:
-                    hopeful = may_yet_pass(check := check + play(5), settings)
-                if hopeful:
-                    return time.perf_counter() - began
+                worst = min(worst, *(scores := play(settings.episodes)))
+                if statistics.mean(scores) >= settings.target:
+                    check = run_check((score for _ in itertools.count() for score in play(5)), settings, checks, worst)
+                    if check.solved:
+                        return time.perf_counter() - began
+                    checks, worst = checks + 1, min(worst, *check.scores)
                 print([], file=peer.stdin, flush=True)
             return math.inf
         finally:

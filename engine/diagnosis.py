@@ -22,7 +22,7 @@ from gymdeck.engine.files import is_locked, locked
 from gymdeck.engine.processes import cores, spawn, take_stdout
 from gymdeck.engine.runs.home import Home
 
-_PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "box2d", "ale-py", "textual")
+_PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
 _EXTRAS = {"bullet": "pybullet-envs-gymnasium", "mujoco": "mujoco", "retro": "stable-retro", "cluster": "distributed"}
 _REINSTALL = "in gymdeck's source folder, run: pip install --force-reinstall . (or uv sync --reinstall)"
 _EGL = "install EGL (on Debian and Ubuntu: sudo apt install libegl1). Training works without it"
@@ -41,12 +41,13 @@ class Finding(msgspec.Struct):
 def diagnose(home: Home) -> list[Finding]:
     with ThreadPoolExecutor(cores()) as threads:
         learning = threads.submit(_in_process, "gpus")
-        drawn = threads.submit(_in_process, "draw", "BipedalWalker-v3")
+        drawn = threads.submit(_in_process, "draw", "BipedalWalker-v3" if _version("box2d") else "CartPole-v1")
         mujoco = threads.submit(_in_process, "draw", "Walker2d-v5") if _version("mujoco") else None
         memory = psutil.virtual_memory()
         findings = [
             Finding("python", "ok", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
             *(_package(name, name, "broken", _REINSTALL) for name in _PACKAGES),
+            _package("box2d", "box2d", "absent", "the walkers and landers need it; it has no wheel for Linux on ARM"),
             Finding("cores", "ok", str(cores())),
             Finding("memory", "ok", f"{memory.total / 1e9:.1f} GB, {memory.available / 1e9:.1f} GB available"),
             _runs_folder(home),

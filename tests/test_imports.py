@@ -26,6 +26,13 @@ def test_imports_run_one_way():
             assert all(name.startswith(allowed) for name in imported(file) if name.startswith("gymdeck")), file
 
 
+def test_hosts_need_only_numpy_and_the_standard_library():
+    for file in (*sources("engine/host"), ROOT / "engine" / "errors.py"):
+        for name in imported(file):
+            ours = name.startswith(("gymdeck.engine.host", "gymdeck.engine.errors"))
+            assert ours or name.partition(".")[0] in {"numpy", *sys.stdlib_module_names}, (file, name)
+
+
 def test_only_agents_and_export_import_tf_agents():
     users = {
         file.parent.name

@@ -85,6 +85,7 @@ class TensorLearner:
 
     def restore(self, state: Tree, *, weights_only: bool = False) -> None:
         own = {str(place): variable for place, variable in enumerate(self._variables)}
+        policy = state.get("policy")
         state = {key: each for key, each in state.items() if key.isdecimal()}  # The rest belongs to options.
         if {place: tuple(each.shape) for place, each in own.items()} != {
             key: each.shape for key, each in state.items()
@@ -93,6 +94,8 @@ class TensorLearner:
         for place, variable in own.items():
             if not (weights_only and variable is self.kit.noise.state):
                 variable.assign(state[place])
+        if policy is not None:
+            self._adopt(policy)
 
     def example(self) -> Experience:
         """Zeros in the shape of a round's experience."""
@@ -103,6 +106,15 @@ class TensorLearner:
         )
         number, flag = np.zeros(shape, np.float32), np.zeros(shape, bool)
         return Experience(seen, action, number, number, seen, flag, flag)
+
+    def _adopt(self, weights: np.ndarray) -> None:
+        """Learn on from these weights of the policy's network."""
+        acting = self.assembly.acting
+        ends = np.cumsum([each.shape.num_elements() for each in acting])
+        for variable, part in zip(acting, np.split(weights, ends[:-1]), strict=True):
+            variable.assign(tf.cast(part.reshape(variable.shape), variable.dtype))
+        if self._average is not None:
+            self._average.assign(weights)
 
     def _shape(self) -> tuple[int, int]:
         """The leading axes of a round's experience."""

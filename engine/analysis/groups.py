@@ -11,6 +11,7 @@ from gymdeck.engine.errors import InputError, RunError, describe, suggest
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.identity import identity
+from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.status import Status
 
 _TASK = ("env.id", "agent.name")
@@ -66,6 +67,7 @@ def group_runs(runs: Iterable[Run]) -> tuple[list[Group], dict[str, str]]:
             config, status = run.config(), run.status()
             if not (config.env.id and config.agent.name):
                 raise InputError(f"{run.config_file.name} names no environment or no agent.")
+            check_unedited(run)
             settings = identity(config, run.code)
         except UNREADABLE as error:
             unreadable[run.name] = as_reason(error)

@@ -1,15 +1,13 @@
 """Refusing settings that are valid alone, but cannot work together or on this machine."""
 
 from gymdeck.engine.config.agents import AGENTS, agent_info, split_reference
-from gymdeck.engine.config.memory import check_memory, step_bytes
+from gymdeck.engine.config.memory import check_memory
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.variant_checks import check_variants
 from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.usercode import check_reference
-
-__all__ = ["check_change", "check_combinations", "check_config", "step_bytes"]
 
 
 def check_config(config: Config, layout: Layout) -> None:

@@ -3,10 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
 
 from gymdeck.engine.config.agents import ACTOR_CRITIC, NEURAL, agent_info, agent_kind
 from gymdeck.engine.config.settings import Config
@@ -15,6 +11,7 @@ from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.layers import Convolutions
+from gymdeck.engine.processes import memory
 
 _USABLE_MEMORY = 0.85
 # A weight is a float32, as are its target, two Adam moments and a gradient. A checkpoint copies most of these.
@@ -24,11 +21,11 @@ _VALUE_BYTES = 40
 
 
 def check_memory(config: Config, layout: Layout) -> None:
-    needs, memory = memory_needs(config, layout), _memory()
-    if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * memory:
+    needs, total = memory_needs(config, layout), memory()
+    if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * total:
         what, (size, key) = max(needs.items(), key=lambda need: need[1])
         raise InputError(
-            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB of memory. "
+            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {total / 1e9:,.1f} GB of memory. "
             f"Lower {key}."
         )
 
@@ -99,10 +96,3 @@ def _between(sizes: Sequence[int]) -> int:
 
 def _number_bytes(layout: Layout) -> int:
     return 1 if layout.observations.dtype == "uint8" else 4
-
-
-def _memory() -> int:
-    total: int = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return total

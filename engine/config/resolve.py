@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gymdeck.engine.config.agents import agent_info, agent_kind
-from gymdeck.engine.config.checks import check_config, step_bytes
+from gymdeck.engine.config.checks import check_config
+from gymdeck.engine.config.memory import step_bytes
 from gymdeck.engine.config.presets import default_values, list_presets, load_preset, overlay
 from gymdeck.engine.config.request import Request, with_new_budget
 from gymdeck.engine.config.schema import SETTINGS, with_values

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout, ObservationLayout
+from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.host.layout import ObservationLayout
 
 _MOST_VALUES = 10**7
 _DEFAULT_ROWS, _MOST_DEFAULT_BUCKETS = 10_000, 20

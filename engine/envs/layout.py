@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gymdeck.engine.host.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout  # noqa: F401
+from gymdeck.engine.host.layout import ActionLayout, ObservationLayout
 
 # The time limits of an environment that has none. The longer is for one whose episodes were seen to need it.
 DEFAULT_LIMITS = (10_000, 1_000_000)

@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+import importlib.util
 import warnings
 from typing import Any
 
@@ -31,7 +32,10 @@ def make_env(config: Config, *, render: bool = False) -> Env:
     kwargs.pop("render_mode", None)
     kwargs.update(max_episode_steps=-1, disable_env_checker=True, **({"render_mode": "rgb_array"} if render else {}))
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        env = gymnasium.make(find_spec(env_id, gymnasium.registry), **kwargs)
+        spec = find_spec(env_id, gymnasium.registry)
+        if ".box2d." in str(spec.entry_point) and not importlib.util.find_spec("Box2D"):
+            raise InputError(f"{env_id} needs Box2D, which has no wheel for Linux on ARM. Choose another task.")
+        env = gymnasium.make(spec, **kwargs)
     quirks.settle(env)
     if quirks.is_walker(env):
         from gymdeck.engine.envs.walker import FreshWorld, QuickWalker

@@ -8,9 +8,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
 
-from gymdeck.engine.envs.layout import Choice, Leaf
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import check_output
+from gymdeck.engine.host.layout import Choice, Leaf
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.processes import spawn

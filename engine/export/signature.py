@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from gymdeck.engine.envs.layout import ActionLayout, Image, Leaf
+from gymdeck.engine.host.layout import ActionLayout, Image, Leaf
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.tensor_ops import TensorOps
 

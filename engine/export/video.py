@@ -9,18 +9,22 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 import imageio_ffmpeg
 import numpy as np
 
+from gymdeck.engine.envs.notices import cut_notice
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import FINAL_VIDEO, check_output
-from gymdeck.engine.policy.player import Player
+from gymdeck.engine.policy.player import Moment, Player
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.words import duration
 
 # GIF counts time in hundredths of a second, and viewers slow down frames shorter than two of them.
 _GIF_FPS = 25
+_SECONDS_WITHOUT_LIMIT = 120
 _PALETTE = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=none"
 _OPTIONS = {
     ".gif": f"-vcodec gif -pix_fmt pal8 -vf {_PALETTE}",
@@ -29,8 +33,15 @@ _OPTIONS = {
 }
 
 
-def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, seed: int = 0) -> list[float]:
-    """Write the episodes with seeds from `seed` on, and return their scores."""
+class Video(NamedTuple):
+    scores: list[float]
+    notices: list[str]
+
+
+def record_video(
+    run: Run, policy: Policy, path: Path, *, episodes: int = 1, seed: int = 0, code: Path | None = None
+) -> Video:
+    """Write the episodes with seeds from `seed` on. `code` takes the place of the run's own."""
     suffix = path.suffix.lower()
     if suffix not in (".mp4", ".gif"):
         raise InputError(f"{path} must end in .mp4 or .gif.")
@@ -38,26 +49,31 @@ def record_video(run: Run, policy: Policy, path: Path, *, episodes: int = 1, see
     if not (path == run.path / FINAL_VIDEO and run.status().pid == os.getpid()):
         check_output(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    scores: list[float] = []
+    ends: list[Moment] = []
     with (
-        closing(Player(run.config(), run.code)) as player,
+        closing(Player(run.config(), code or run.code)) as player,
         tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder,
     ):
         stride = math.ceil(player.fps / _GIF_FPS) if suffix == ".gif" else 1
+        shown = _SECONDS_WITHOUT_LIMIT * player.fps if player.has_no_limit(policy) else math.inf
 
         def frames() -> Iterator[np.ndarray]:
             for episode in range(episodes):
                 for moment in player.play(policy, seed + episode):
-                    if moment.step % stride == 0 or moment.over:
+                    if moment.steps <= shown and (moment.steps % stride == 0 or moment.over):
                         yield player.frame()
-                scores.append(moment.score)
+                ends.append(moment)
 
         draft = Path(folder).absolute() / f"video{suffix}"
         _encode(draft, frames(), player.fps / stride)
         with draft.open("rb") as file:
             os.fsync(file.fileno())
         draft.replace(path)
-    return scores
+    notices = cut_notice(ends)
+    if any(end.steps > shown for end in ends):
+        part = f"The video shows the first {duration(_SECONDS_WITHOUT_LIMIT)} of an episode that has no time limit."
+        notices.insert(0, part)
+    return Video([end.score for end in ends], notices)
 
 
 def _encode(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:

@@ -6,7 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout, ObservationLayout
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.host.layout import ObservationLayout
 from gymdeck.engine.policy.ops import Array, Ops
 
 _LIMIT = np.float32(10)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import ActionLayout, Layout
+from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.host.layout import ActionLayout
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.layers import Dense
 from gymdeck.engine.policy.network import Network

@@ -51,9 +51,13 @@ class Player:
         while not moment.over:
             action = policy.choose(observation)
             (reward, _, _, ending), observation = self._tick(action.tolist(), None)
-            cut = bool(ending and ending[3]) and limit in DEFAULT_LIMITS and not self.facts.limit
+            cut = bool(ending and ending[3]) and self.has_no_limit(policy)
             moment = Moment(moment.steps + 1, action, moment.score + reward, ending is not None, cut)
             yield moment
+
+    def has_no_limit(self, policy: Policy) -> bool:
+        """Whether its time limit is only gymdeck's default."""
+        return policy.spec.layout.max_episode_steps in DEFAULT_LIMITS and not self.facts.limit
 
     def frame(self) -> np.ndarray:
         """[height, width, 3] bytes."""

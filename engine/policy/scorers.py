@@ -24,7 +24,7 @@ from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.errors import RunError, describe
 from gymdeck.engine.policy.inputs import Scaling
 from gymdeck.engine.policy.policy import Policy, PolicySpec
-from gymdeck.engine.policy.scoring import CHUNKS, HostScorer, Scorer, play_episodes
+from gymdeck.engine.policy.scoring import HostScorer, Scorer, chunks, play_episodes
 from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
 
 
@@ -59,12 +59,11 @@ class Scorers:
 
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
         weights, mean, scale = (array.astype(np.float32).tobytes() for array in (policy.weights, *policy.scaling))
-        size = max(min(5, -(-len(seeds) // 2)), len(seeds) // CHUNKS)
         running: deque[Future[list[Episode]]] = deque()
-        for first in range(0, len(seeds), size):
+        for chunk in chunks(seeds, min(5, -(-len(seeds) // 2)), carried is not None):
             if len(running) == self._size:
                 yield running.popleft().result()
-            job = Job(self._config, policy.spec, (weights, mean, scale), list(seeds[first : first + size]))
+            job = Job(self._config, policy.spec, (weights, mean, scale), list(chunk))
             running.append(self._threads.submit(self._ask, job))
         while running:
             yield running.popleft().result()

@@ -18,19 +18,26 @@ from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.policy import Policy
 
 _MOST_ENVS, _MOST_HOSTED = 16, 8
-# Results come in about this many parts, so that a caller can stop early.
-CHUNKS = 20
 
 
 class Scorer(Protocol):
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
         """The episodes in order, a few at a time. Those not yet asked for are mostly never played.
 
-        An environment with a history starts as new. Given `carried`, it goes on from that state instead.
+        An environment with a history starts as new. A check gives `carried`, the state to go on from instead.
         """
 
     def close(self) -> None:
         """End its processes. A `play` under way raises."""
+
+
+def chunks(seeds: Sequence[int], least: int, may_stop: bool) -> Iterator[Sequence[int]]:
+    """About twenty parts. If the caller may stop early, they begin small and grow."""
+    first = 0
+    while first < len(seeds):
+        size = max(least, min(len(seeds) // 20, first // 8 if may_stop else len(seeds)))
+        yield seeds[first : first + size]
+        first += size
 
 
 def play_episodes(config: Config, policy: Policy, seeds: Sequence[int], code: Path | None = None) -> list[Episode]:
@@ -55,13 +62,12 @@ class HostScorer:
         self._closed, self._playing = threading.Event(), threading.Lock()
 
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
-        size = max(2 * self._count, len(seeds) // CHUNKS)
-        for first in range(0, len(seeds), size):
+        for place, chunk in enumerate(chunks(seeds, 2 * self._count, carried is not None)):
             with self._playing:
                 try:
-                    if first == 0:
+                    if place == 0:
                         self._prepare(self._traits.history, carried)
-                    played = self._play(policy, seeds[first : first + size], carried)
+                    played = self._play(policy, chunk, carried)
                 except Abandoned:
                     raise
                 except RunError as error:

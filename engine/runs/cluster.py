@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import tempfile
 import time
 import uuid
@@ -17,6 +18,7 @@ from distributed.comm import connect
 
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import is_locked, locked, write_whole
+from gymdeck.engine.processes import user_variables
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
@@ -27,6 +29,8 @@ from gymdeck.engine.runs.status import Status
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 30
 _RESTARTS = 3
+# Variables that each machine or batch job keeps its own of.
+_OF_THE_NODE = re.compile(r"SLURM|PBS_|CUDA_VISIBLE|SSH_|DASK_|XDG_RUNTIME|(HOSTNAME|TMPDIR|DISPLAY)$")
 
 
 class Cluster(Pool):
@@ -61,7 +65,7 @@ class Cluster(Pool):
             control.await_exit(run)
             mark_queued(run)
             key = f"train-{uuid.uuid4().hex}"
-            arguments = (str(run.path), str(Path.cwd()), key)
+            arguments = (str(run.path), str(Path.cwd()), key, user_variables())
             self._tasks[run.name] = self._client.submit(train_task, *arguments, key=key, retries=_RESTARTS)
         # The scheduler can keep only tasks that it has taken in, and submitting does not wait for that.
         tasks = [self._tasks[run.name] for run in runs]
@@ -115,15 +119,18 @@ def worker_problem(probe: str, expected_version: str) -> str | None:
     return None
 
 
-def train_task(path: str, folder: str, key: str) -> None:
-    """Runs on a Dask worker, and again on another if that one dies."""
+def train_task(path: str, folder: str, key: str, variables: dict[str, str]) -> None:
+    """Runs on a Dask worker, and again on another if that one dies. `variables` are those of the command."""
     run = Run(Path(path))
     # Exists while this task supervises a worker. Finding it means that an earlier attempt was cut off.
     marker = run.path / f".{key}"
     try:
         if marker.exists():
             _take_over(run, marker)
-        with control.launch(run, attached=True, only_queued=True, folder=_existing(folder, run)) as worker:
+        environment = {name: value for name, value in variables.items() if not _OF_THE_NODE.match(name)}
+        environment = {**user_variables(), **environment}
+        place = _existing(folder, run)
+        with control.launch(run, attached=True, only_queued=True, folder=place, environment=environment) as worker:
             write_whole(marker, str(worker.pid).encode())
             while (exit_status := worker.poll()) is None:
                 # Leaving makes the run save and exit. A Dask worker that is closing would wait for it forever.

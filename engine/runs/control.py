@@ -77,7 +77,7 @@ def check_resumable(run: Run, status: Status) -> None:
 
 
 def take_latest_code(run: Run, budget: Budget | None = None) -> None:
-    """Freeze the user's files anew, for the run's next worker. A paused run stops, since its hosts hold the old code."""
+    """Freeze the user's files anew, for the run's next worker. A paused run stops: its hosts hold the old code."""
     from gymdeck.engine.runs import code
     from gymdeck.engine.runs.budget import with_budget
     from gymdeck.engine.runs.resuming import find_footing

@@ -3,6 +3,7 @@
 import importlib.util
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
 from gymdeck.engine.envs.catalog import install_command
@@ -73,8 +74,14 @@ def open_pool(home: Home, cluster: str | None = None) -> Iterator[Pool]:
 
 def stop_all(runs: Sequence[Run]) -> None:
     """Save and stop. Waiting runs go first, or the queue would start them in the others' places."""
-    for state in ("queued", None):
-        for run in runs:
-            with suppress(InputError, OSError):
-                if state in (None, run.status().state):
-                    control.stop(run)
+
+    def stop(run: Run, only_queued: bool = False) -> None:
+        with suppress(InputError, OSError):
+            if not only_queued or run.status().state == "queued":
+                control.stop(run)
+
+    for run in runs:
+        stop(run, only_queued=True)
+    # Side by side, because each may take seconds.
+    with ThreadPoolExecutor(_MOST_AT_ONCE) as threads:
+        list(threads.map(stop, runs))

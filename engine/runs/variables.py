@@ -1,6 +1,6 @@
 """Keeping a command's environment variables for its queued run.
 
-They can hold secrets, and people share run folders, so they wait in a private folder of the user's, until the run starts.
+They can hold secrets, and people share run folders, so they wait for its start in a private folder.
 """
 
 import json

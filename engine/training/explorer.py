@@ -6,8 +6,8 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.sections.agent import ExploreSettings
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import ActionLayout
 from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.host.layout import ActionLayout
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
 from gymdeck.engine.policy.ops import NUMPY, Ops
 from gymdeck.engine.policy.policy import Policy

@@ -4,6 +4,7 @@ A result takes effect at a step that was fixed when its evaluation began, howeve
 """
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
@@ -11,8 +12,11 @@ import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.batch import Episode
+from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.policy.policy import Policy
-from gymdeck.engine.policy.scoring import Scorers
+from gymdeck.engine.policy.scorers import open_scorer
+from gymdeck.engine.policy.scoring import Scorer
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.seeds import checking_seeds, picking_seeds
@@ -28,6 +32,8 @@ class Case(NamedTuple):
     due: int
     episodes: int
     seconds: float
+    # What training's first copy carried from episode to episode, for the check to go on from.
+    carried: str = "{}"
 
 
 class Verdict(NamedTuple):
@@ -42,10 +48,11 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, config: Config, run: Run) -> None:
-        self._config, self._run = config, run
+    def __init__(self, config: Config, run: Run, borrow: Callable[[], Hosts] | None = None) -> None:
+        """`borrow` gives the hosts of training, if the environment can have no other copy."""
+        self._config, self._run, self._borrow = config, run, borrow
         self._thread = ThreadPoolExecutor(1)
-        self._scorers: Scorers | None = None
+        self._scorers: Scorer | None = None
         self._verdict: Future[Verdict] | None = None
         self.begun = 0
         self.judged_step = -1
@@ -57,11 +64,14 @@ class Judge:
         self._best_mean: float | None = None
         self._checks = 0
         self._worst: float | None = None
+        # An episode that the default time limit cut short.
+        self.cut: Episode | None = None
         self.seconds = 0.0
 
-    def begin(self, policy: Policy, episodes: int, seconds: float) -> None:
+    def begin(self, policy: Policy, episodes: int, seconds: float, carried: str = "{}") -> None:
         settings = self._config.eval
-        self.case = Case(policy, self.begun, policy.env_steps + int(settings.lag * settings.every), episodes, seconds)
+        due = policy.env_steps + int(settings.lag * settings.every)
+        self.case = Case(policy, self.begun, due, episodes, seconds, carried)
         self.begun += 1
         self._hear()
 
@@ -92,6 +102,11 @@ class Judge:
             "check_episodes": len(verdict.check),
             "solved": int(verdict.solved),
         }
+
+    def forget_scores(self) -> None:
+        """The environment has changed, so the next policy to be scored takes the best one's place."""
+        self.best_return = self._best_mean = self._worst = None
+        self.solved = False
 
     def rest(self) -> None:
         """End the playing processes. An evaluation under way starts over when it is next needed."""
@@ -138,16 +153,19 @@ class Judge:
     def _hear(self) -> Future[Verdict]:
         assert self.case
         if not self._verdict:
-            threads = self._config.run.threads
-            niceness = _NICENESS if threads > 1 else 0
-            self._scorers = self._scorers or Scorers(self._config, self._run.code, threads, niceness=niceness)
+            config, lent = self._config, self._borrow() if self._borrow else None
+            threads = config.run.threads
+            self._scorers = self._scorers or open_scorer(
+                config, self._run.code, config.eval.episodes, threads, niceness=_NICENESS * (threads > 1), lent=lent
+            )
             self._verdict = self._thread.submit(self._evaluate, self._scorers, self.case)
         return self._verdict
 
-    def _evaluate(self, scorers: Scorers, case: Case) -> Verdict:
+    def _evaluate(self, scorers: Scorer, case: Case) -> Verdict:
         began = time.perf_counter()
         played = [episode for chunk in scorers.play(case.policy, picking_seeds(self._config)) for episode in chunk]
         scores = [episode.score for episode in played]
+        self.cut = next((episode for episode in played if episode.cut), self.cut)
         check = self._check(scorers, case, scores) if self._deserves_check(case, scores) else Check([], False)
         self.seconds += time.perf_counter() - began
         return Verdict(scores, float(np.mean([episode.steps for episode in played])), *check)
@@ -161,10 +179,10 @@ class Judge:
             return float(np.mean(scores)) > self._best_mean
         return deserves_check(scores, target, case.number)
 
-    def _check(self, scorers: Scorers, case: Case, scores: list[float]) -> Check:
+    def _check(self, scorers: Scorer, case: Case, scores: list[float]) -> Check:
         settings = self._config.eval
         seeds = checking_seeds(self._config, case.number, most_episodes(settings, self._checks))
-        episodes = (episode.score for chunk in scorers.play(case.policy, seeds) for episode in chunk)
+        episodes = (episode.score for chunk in scorers.play(case.policy, seeds, case.carried) for episode in chunk)
         return run_check(episodes, settings, self._checks, self._worst_with(scores))
 
     def _worst_with(self, scores: list[float]) -> float:

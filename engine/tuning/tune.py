@@ -14,6 +14,7 @@ from gymdeck.engine.config.request import BUDGETS, Request
 from gymdeck.engine.config.schema import check_value, flatten
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.toml_file import dump_values
+from gymdeck.engine.envs.probe import holding_code
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
 from gymdeck.engine.runs.folder import Run
@@ -27,7 +28,7 @@ from gymdeck.engine.tuning.search import Outcome, Search
 from gymdeck.engine.tuning.space import Space, default_space
 
 # Settled anew for each run and machine, unless the user chose them.
-_UNSAVED = ("run.threads", "run.learner_threads", "run.mode", "run.precision")
+_UNSAVED = ("run.threads", "run.learner_threads", "run.mode", "run.precision", "env.processes")
 
 
 class Tuned(NamedTuple):
@@ -41,6 +42,7 @@ class Tuned(NamedTuple):
     check: Comparison
 
 
+@holding_code()
 def tune(
     pool: Pool,
     request: Request,

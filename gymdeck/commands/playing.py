@@ -8,7 +8,6 @@ import typer
 
 from gymdeck.commands.options import CheckpointOption, HomeOption, JsonOption, LatestCodeOption, RunArgument
 from gymdeck.commands.output import note, print_json
-from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.processes import cores, take_stdout
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
@@ -89,15 +88,14 @@ def video(
     run = Home(home).run(name)
     seeds, path = _seeds(seed, episodes), output or Path(f"{run.name}.mp4")
     policy = load_policy(run, checkpoint)
+    code, notices = _code(run, latest_code)
     with take_stdout():
-        try:
-            scores = record_video(run, policy, path, episodes=len(seeds), seed=seeds[0])
-        except (InputError, RunError, OSError):
-            raise
-        except Exception as error:
-            raise RunError(f"The environment raised {describe(error)}.") from None
+        scores, more = record_video(run, policy, path, episodes=len(seeds), seed=seeds[0], code=code)
+    notices += _told(more)
     if as_json:
-        print_json({"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores})
+        print_json(
+            {"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores, "notices": notices}
+        )
     else:
         print(f"Wrote {path} (return {', '.join(map(number, scores))}).")
 

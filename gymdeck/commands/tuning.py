@@ -11,6 +11,7 @@ from gymdeck.commands.options import (
     HomeOption,
     JsonOption,
     MinutesOption,
+    PythonOption,
     SeedOption,
     SetOption,
     SourceArgument,
@@ -40,6 +41,7 @@ def tune(
     name: SweepNameOption = None,
     cluster: ClusterOption = None,
     env: EnvOption = None,
+    python: PythonOption = None,
     agent: AgentOption = None,
     seed: SeedOption = None,
     steps: StepsOption = None,
@@ -55,7 +57,7 @@ def tune(
     from gymdeck.engine.tuning.space import parse_space
     from gymdeck.engine.tuning.tune import tune
 
-    request = build_request(source, settings or [], env, agent, seed, None, steps, episodes, minutes)
+    request = build_request(source, settings or [], env, agent, seed, None, steps, episodes, minutes, python)
     space = parse_space(search or [])
     with open_pool(Home(home), cluster) as pool, batch_progress("Searching") as show:
         tuned = tune(pool, request, space, trials=trials, seeds=seeds, name=name, on_trial=_tell, on_check=show)

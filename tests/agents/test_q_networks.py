@@ -11,8 +11,9 @@ from gymdeck.engine.agents import c51, dqn
 from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import ActionLayout, Layout
+from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.envs.spaces import read_observations
+from gymdeck.engine.host.layout import ActionLayout
 from gymdeck.engine.policy.layers import Convolutions, Dueling, Expectation
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.tensor_ops import TensorOps

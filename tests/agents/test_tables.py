@@ -9,9 +9,10 @@ import gymdeck
 from gymdeck.engine.agents.q_learning import TableLearner, update
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import ActionLayout, Layout
+from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.envs.spaces import read_observations
 from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.host.layout import ActionLayout
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.tables import read_rows

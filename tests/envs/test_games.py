@@ -9,7 +9,7 @@ import pytest
 from ale_py.vector_env import AtariVectorEnv
 
 import gymdeck
-from gymdeck.engine.config.checks import step_bytes
+from gymdeck.engine.config.memory import step_bytes
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import CUT, EnvBatch

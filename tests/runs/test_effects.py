@@ -185,3 +185,4 @@ def test_a_start_from_a_network_takes_the_policy_that_is_scored_and_keeps_its_me
             deck.create("second", values | {key: value})
     rounds = open_trainer(deck.create("second", values)).rounds
     np.testing.assert_equal(rounds.snapshot().weights, load_policy(first, "last").weights)
+    np.testing.assert_equal(rounds.learning.report().result().weights, load_policy(first, "last").weights)

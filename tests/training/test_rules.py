@@ -7,7 +7,7 @@ import pytest
 
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Leaf, ObservationLayout
+from gymdeck.engine.host.layout import Leaf, ObservationLayout
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.training import seeds
