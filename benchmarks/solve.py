@@ -8,6 +8,7 @@ recipe is SBX with as much of the `walker` preset as it takes.
 """
 
 import argparse
+import itertools
 import json
 import math
 import statistics

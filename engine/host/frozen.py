@@ -109,9 +109,9 @@ class FrozenFiles:
         if self._store:
             builtins.open = io.open = self._open
             # Python 3.10's pathlib holds on to the original.
-            pathlib.Path.open = lambda path, *more, **options: self._open(path, *more, **options)  # type: ignore[method-assign]
+            pathlib.Path.open = lambda path, *more, **options: self._open(path, *more, **options)  # type: ignore[method-assign,assignment]
         if self._data:
-            os.stat = self._stat  # type: ignore[assignment]
+            os.stat = self._stat
             for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
                 abilities.add(os.stat)
         return self

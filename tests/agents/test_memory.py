@@ -41,6 +41,6 @@ def test_the_count_of_weights_is_that_of_the_networks(agent, observations, actio
     ids=["input layer", "output layer", "table"],
 )
 def test_what_cannot_fit_is_refused(monkeypatch, values, observations, actions, message):
-    monkeypatch.setattr("gymdeck.engine.config.memory._memory", lambda: 300_000_000)
+    monkeypatch.setattr("gymdeck.engine.config.memory.memory", lambda: 300_000_000)
     with pytest.raises(InputError, match=message):
         check_config(*setting({"run.steps": 1, "train.collect_steps": 1, **values}, observations, actions))

@@ -12,11 +12,12 @@ import gymdeck
 from gymdeck.engine.config.memory import step_bytes
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.batch import CUT, EnvBatch
+from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.game import Shrinker
 from gymdeck.engine.envs.make import make_env
 from gymdeck.engine.envs.probe import run_layout
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.host.copies import CUT
 from gymdeck.engine.runs.folder import Run
 from tests.support import outcome, train_here
 

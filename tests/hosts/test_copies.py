@@ -42,7 +42,7 @@ class World(Base):
         self.port = open("port", "w")
         fcntl.flock(self.port, fcntl.LOCK_EX | fcntl.LOCK_NB)
     def pay(self, action):
-        return action
+        return 1
     def close(self):
         self.port.close()
 """

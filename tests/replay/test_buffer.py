@@ -26,6 +26,7 @@ def filled(ticks=12, rows=100, each=lambda replay: None, **settings):
         tick = envs.step(actions)
         replay.add(envs.senses.views[:, -1], actions, tick)
         each(replay)
+    envs.close()
     return replay
 
 

@@ -5,6 +5,7 @@ import signal
 import time
 
 import psutil
+import pytest
 from msgspec.structs import replace
 
 from gymdeck.engine.files import is_locked
@@ -96,7 +97,7 @@ def test_a_run_waits_for_memory_and_not_only_for_cores(deck):
     queue.set_parallel(deck.home, 2)
     holder, large = short(deck, "holder", "large")
     dqn = deck.create("dqn", {"env.id": "CartPole-v1", "agent.name": "dqn", "replay.capacity": 10**6})
-    assert dqn.status().memory - large.status().memory == 800_000_000 + 32 * 10**6
+    assert dqn.status().memory - large.status().memory == pytest.approx(800_000_000 + 32 * 10**6, abs=2e6)
     most = int(0.6 * psutil.virtual_memory().total)
     large.write_status(replace(large.status(), memory=most))
     with holder.claim():

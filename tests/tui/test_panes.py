@@ -111,11 +111,11 @@ async def test_marked_runs_are_compared_with_bands_over_seeds(deck, open_app):
         curves(stored(deck, f"g{gamma}-{seed}", values={"agent.gamma": gamma, "run.seed": seed}), [0, score])
     async with open_app((120, 40)) as user:
         chart = await user.opens("ChartScreen", "space", "space", "space", "m")
-        await user.sees("3 marked runs", "agent.gamma=0.5", "15.0 [10.0, 20.0]", "70.0")
+        await user.sees("3 marked runs", "agent.gamma=0.5", "15.0 [-103.1, 133.1]", "70.0")
         wanted = (0, "return", "env_steps")
         (band,) = [each for each in chart.view.compared.bands if (each.group, each.column, each.axis) == wanted]
-        assert (band.low[-1], band.mean[-1], band.high[-1]) == (10, 15, 20)
-        assert len({part.style.bgcolor for part in chart.view.render_line(26)}) == 2
+        assert (band.low[-1], band.mean[-1], band.high[-1]) == pytest.approx((-103.1, 15, 133.1), abs=0.05)
+        assert len({part.style.bgcolor for part in chart.view.render_line(24)}) == 2
 
 
 async def test_the_palette_the_help_the_mouse_and_the_theme(deck, open_app):

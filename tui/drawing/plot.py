@@ -34,8 +34,14 @@ class Plot:
         self.x_range = _range(xs)
         lines = [self._columns(curve.points) for curve in curves]
         bands = [(self._columns(band[0]), self._columns(band[1]), colour) for _, colour, band in curves if band]
-        drawn = (*lines, *(edge for low, high, _ in bands for edge in (low, high)))
-        self.y_range = _range([y for line in drawn for y in line.values()] + ([] if target is None else [target]))
+        heights = [y for line in lines for y in line.values()]
+        # The wide band of a few seeds would squeeze the curves, so it may add only half their span on each side.
+        least, most = _range(heights)
+        floor, ceiling = least - (most - least) / 2, most + (most - least) / 2
+        for edge in (edge for low, high, _ in bands for edge in (low, high)):
+            edge.update({column: min(ceiling, max(floor, y)) for column, y in edge.items()})
+            heights += edge.values()
+        self.y_range = _range(heights + ([] if target is None else [target]))
         self._glyphs = [[" "] * self._width for _ in range(self._height)]
         self._inks = [[""] * self._width for _ in range(self._height)]
         self._shades = [[""] * self._width for _ in range(self._height)]
