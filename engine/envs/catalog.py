@@ -31,4 +31,4 @@ def needed_extra(env_id: str) -> Extra | None:
 
 
 def install_command(extra: str) -> str:
-    return f'in gymdeck\'s source folder, run: pip install ".[{extra}]" (or uv sync --extra {extra})'
+    return f'in gymdeck\'s source folder, run: uv tool install --python 3.11 ".[{extra}]" (or pip install ".[{extra}]")'
