@@ -1,5 +1,6 @@
 """What a checkpoint keeps of its config, so that an edit of config.toml cannot pass for what was trained."""
 
+import json
 from pathlib import Path
 
 from gymdeck.engine.archive import DamagedError
@@ -8,6 +9,7 @@ from gymdeck.engine.config.request import BUDGETS
 from gymdeck.engine.config.schema import KWARGS, SETTINGS, check_value, flatten, format_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.folder import Run
 
 # These decide when a run ends, where it runs and how it reports, but not what it learns.
@@ -42,6 +44,32 @@ def config_record(config: Config, env_steps: int) -> dict[str, str]:
     changes = sorted((each for each in config.changes if each.step <= env_steps), key=lambda each: each.step)
     values["changes"] = [[each.step, each.key, float(each.value)] for each in changes]
     return {key: format_value(value) for key, value in values.items()}
+
+
+def write_trained(run: Run, config: Config, env_steps: int) -> None:
+    """Keep the record, with the budget, outside the checkpoints too, which people delete to free space."""
+    content = json.dumps({"config": config_record(config, env_steps), "budget": _budget(config)}).encode()
+    if not run.trained_file.exists() or run.trained_file.read_bytes() != content:
+        write_whole(run.trained_file, content)
+
+
+def check_trained(run: Run, config: Config) -> None:
+    """Raise EditedError if a finished run's config names other settings or another budget than it ended with."""
+    try:
+        trained = json.loads(run.trained_file.read_bytes())
+        record, budget = dict(trained["config"]), trained["budget"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return
+    if (status := run.status()).state == "finished":
+        check_record(run, config, record, status.env_steps)
+        if budget != _budget(config):
+            raise EditedError(
+                f"The budget of {run.name} was edited after it finished. Put it back, or give it to `gymdeck resume`."
+            )
+
+
+def _budget(config: Config) -> list[float]:
+    return [config.run.steps, config.run.episodes, config.run.minutes]
 
 
 def check_record(run: Run, config: Config, record: dict[str, str], env_steps: int) -> None:

@@ -1,11 +1,12 @@
 """Starting and steering runs. Each call returns once its work is done."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 import time
+import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -158,6 +159,7 @@ def _await_stop(run: Run, deadline: float) -> None:
     with run.claim():
         status = run.status_under_lock()
         status.state, status.error, status.notices = "stopped", None, [*status.notices, UNSAVED]
+        status.rows = {}  # Some may not have reached the disk.
         run.write_status(status)
 
 
@@ -181,9 +183,11 @@ def remove(run: Run) -> None:
     """Delete a run that has no worker."""
     await_exit(run)
     # The lock is closed before the files go, because NFS cannot delete a folder that holds an open file.
-    with tempfile.TemporaryDirectory(prefix=".removed-", dir=run.path.parent) as trash, run.claim():
+    with run.claim():
         variables.forget(run.status_under_lock())
-        run.path.rename(Path(trash) / "run")
+        # Renaming needs no free space, unlike a new folder.
+        trash = run.path.rename(run.path.with_name(f".removed-{uuid.uuid4().hex}"))
+    shutil.rmtree(trash)
 
 
 def _send(run: Run, command: Command) -> Status:

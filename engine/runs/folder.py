@@ -29,6 +29,7 @@ class Run:
         self.config_file = path / "config.toml"
         self.status_file = path / "status.json"
         self.origin_file = path / "origin.json"
+        self.trained_file = path / "trained.json"
         self.lock_file = path / "worker.lock"
         self.log_file = path / "run.log"
         self.commands = path / "commands"

@@ -8,7 +8,7 @@ from gymdeck.engine.archive import DamagedError, Tree, load_tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.replay import segments
 from gymdeck.engine.runs.checkpoints import Checkpoint, list_checkpoints
-from gymdeck.engine.runs.config_record import check_record
+from gymdeck.engine.runs.config_record import check_record, check_trained
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import LOST, Status
 from gymdeck.engine.runs.tables import COLUMNS, check_header
@@ -62,6 +62,7 @@ def find_footing(
 
 def check_unedited(run: Run) -> None:
     """Raise EditedError if config.toml differs from what the run's newest readable checkpoint trained with."""
+    check_trained(run, run.config())
     for checkpoint in reversed(list_checkpoints(run)):
         try:
             state = load_tree(checkpoint.path, "config")

@@ -43,6 +43,12 @@ class Heartbeat:
                 status.pid = None
             self._run.write_status(status)
 
+    def end_unsaved(self, notice: str) -> None:
+        """The last status of a worker that is cut off. Rows that the trainer counts may not have reached the disk."""
+        with self._guard:
+            self.trainer, self.status.rows, self.status.notices = None, {}, [*self.status.notices, notice]
+        self.publish("stopped")
+
     def leave_if_folder_is_gone(self) -> None:
         """End at once if the folder was moved or deleted: its path may be another run's by now."""
         with suppress(FileNotFoundError):

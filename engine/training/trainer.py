@@ -17,7 +17,7 @@ from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import read_policy
 from gymdeck.engine.runs.budget import with_budget
 from gymdeck.engine.runs.code import note_version
-from gymdeck.engine.runs.config_record import check_record, config_record
+from gymdeck.engine.runs.config_record import check_record, config_record, write_trained
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.training.changes import with_change
@@ -124,6 +124,7 @@ class Trainer:
             },
         }
         self._saver.save(state, rounds.envs.env_steps, kept)
+        write_trained(self._run, self.config, rounds.envs.env_steps)
         self._saving_seconds += time.perf_counter() - began
         self.saved_at = self._stopwatch.read()
         log.info(f"Saved checkpoint {self._saver.count} at step {rounds.envs.env_steps:,}.")

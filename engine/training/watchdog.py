@@ -29,7 +29,5 @@ def _watch(run: Run, heartbeat: Heartbeat) -> None:
     time.sleep(SECONDS_TO_STOP)
     with suppress(OSError):
         if status.live:
-            if heartbeat.trainer:
-                heartbeat.trainer.notices.append(UNSAVED)
-            heartbeat.publish("stopped")
+            heartbeat.end_unsaved(UNSAVED)
     os._exit(0)

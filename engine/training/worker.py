@@ -120,6 +120,8 @@ class Worker:
         notice = f"The environment did not answer in time: {error}. Resume goes on from the last checkpoint."
         trainer = self._heartbeat.trainer
         (trainer.notices if trainer else self._heartbeat.status.notices).append(notice)
+        if trainer:
+            trainer.recorder.flush()
         log.warning(f"Stopped. {notice}")
         return "stopped"
 
@@ -214,6 +216,9 @@ class Worker:
             else describe(error)
         )
         self._heartbeat.status.error = cause
+        with suppress(OSError):
+            if self._heartbeat.trainer:
+                self._heartbeat.trainer.recorder.flush()
         with suppress(OSError):
             self._heartbeat.publish("failed")
         # The traceback shows users the line of their own code that raised.

@@ -10,9 +10,9 @@ from gymdeck.engine.agents.q_learning import TableLearner, update
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.layout import Layout
-from gymdeck.engine.envs.spaces import read_observations
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.host.layout import ActionLayout
+from gymdeck.engine.host.spaces import read_observations
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.tables import read_rows
@@ -21,7 +21,7 @@ from tests.support import train_here
 
 def learner_for(space, **values):
     config = with_values(Config(), {"agent.name": "q-learning", **values})
-    return TableLearner(config, Layout(read_observations(space, config.env), ActionLayout("int64", count=2), 10))
+    return TableLearner(config, Layout(read_observations(space), ActionLayout("int64", count=2), 10))
 
 
 def rows(learner, observations):

@@ -95,6 +95,7 @@ def test_a_hung_run_stops_and_says_where_it_hung(deck, way):
         os.kill(run.status().pid, signal.SIGTERM)
     status = control.stop(run) if way == "stop" else deck.wait("a", lambda status: not status.live)
     assert status.state == "stopped" and place in status.notices[-1]
+    assert len(deck.json("metrics", "a", "--table", "episodes")) == status.episodes
     eventually(lambda: Path("closed").exists() and Path("closed").read_text() == "...")
 
 

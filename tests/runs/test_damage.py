@@ -198,3 +198,14 @@ def test_a_missing_best_policy_is_reported(run):
     run.best_file.unlink()
     with pytest.warns(UserWarning, match="best.npz is missing"):
         assert load_policy(run).env_steps > 0
+
+
+@pytest.mark.parametrize("edit", [{"run.steps": 8000}, {"agent.gamma": 0.5}])
+def test_a_finished_run_that_was_edited_is_not_compared_even_without_its_checkpoints(deck, edit):
+    deck.call("train", "frozen-lake", "--name", "a", "--steps", 500, "--set", "eval.every=0")
+    run = deck.home.run("a")
+    shutil.rmtree(run.checkpoints)
+    assert deck.json("compare", "a")[0]["seeds"] == 1
+    run.write_config(with_values(run.config(), edit))
+    (row,) = deck.json("compare", "a")
+    assert row["seeds"] == 0 and "was edited" in row["left_out"]["a"]
