@@ -56,10 +56,16 @@ def env_code(paths: tuple[str, list[str], list[str]], found: Mapping[str, Any], 
         path: "data" if path.endswith(_OPENED_BY_PYTHON) and not native else "native" for path in _named(texts, folder)
     }
     kinds = {path: kind for path, kind in kinds.items() if is_input(path)} | dict.fromkeys(read, "data")
+    kinds |= {path: "native" for path in found["databases"] if is_input(path)}
     for path in survey["meanings"]:
         if changed_since(path, began):
             raise InputError(f"{path} was saved while it was being tried. Repeat the command.")
-    return _code(paths, survey, kinds, listings, found["version"])
+    code = _code(paths, survey, kinds, listings, found["version"])
+    code.outputs = found["written"]
+    if not found["starts_programs"]:  # Those may make the files that it waits for.
+        missing = (path for path in found["read"] if not (Path(path).exists() or path.endswith(".pyc")))
+        code.absent = [path for path in missing if path not in found["written"]]
+    return code
 
 
 def agent_code(reference: str, folder: Path) -> Code:
@@ -79,7 +85,7 @@ def copy_files(frozen: Frozen, folder: Path) -> None:
     for path, file in frozen.files.items():
         if file.kind != "uncopied":
             (copy := store / path.lstrip("/")).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, copy)
+            shutil.copy2(path, copy)
             if fingerprint(str(copy)) != file.sha256:
                 raise InputError(f"{path} was saved while it was being copied. Repeat the command.")
 
@@ -101,10 +107,10 @@ def _code(
             kind = "uncopied" if is_secret(path) or size > min(LARGEST_COPY, room) else kind
             room -= size
         files[path] = File(kind, fingerprint(path), size, modified)
-    meanings = [survey["meanings"].get(path, file.sha256) for path, file in files.items()]
+    meanings = {path: survey["meanings"].get(path, file.sha256) for path, file in files.items()}
     names = [name for name in survey["variables"] if not (SECRET.search(name) or _OF_THE_MACHINE.fullmatch(name))]
     variables = variable_marks(names, user_variables())
-    return Code(*paths, survey["modules"], files, listings, variables, digest_of(filter(None, [*meanings, version])))
+    return Code(*paths, survey["modules"], files, listings, variables, digest_of(meanings, version))
 
 
 def _named(texts: Any, folder: str) -> Iterator[str]:

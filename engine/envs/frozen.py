@@ -40,6 +40,9 @@ class Code(Struct):
     # Environment variables that it looks up, each with a mark of its value.
     variables: dict[str, str]
     digest: str
+    # Files that it writes, and files that it tried to read and did not find.
+    outputs: list[str] = []
+    absent: list[str] = []
 
 
 class Traits(Struct):
@@ -58,6 +61,8 @@ class Traits(Struct):
     history: bool = False
     # The attributes that outlast a reset.
     carried: list[str] = []
+    # Whether a checkpoint holds all of its history.
+    restorable: bool = True
     # Whether it draws from `random` or `np.random`.
     draws: bool = False
     # Whether it has no time limit, and an episode was seen to end only after the usual one.
@@ -105,6 +110,8 @@ class Frozen(Struct):
             "modules": code.modules,
             # As they are now: `check_originals` has compared their content.
             "watched": {path: signature(path) for path in watched},
+            "outputs": code.outputs,
+            "absent": code.absent,
             "frozen_at": self.frozen_at,
             "data": [path for path, file in code.files.items() if file.kind == "data"],
         }
@@ -134,8 +141,11 @@ def signature(path: str) -> tuple[int, int]:
     return stat.st_size, stat.st_mtime_ns
 
 
-def digest_of(meanings: Iterable[str]) -> str:
-    return hashlib.sha256(" ".join(sorted(meanings)).encode()).hexdigest()[:8]
+def digest_of(meanings: Mapping[str, str], version: str = "") -> str:
+    """Of files by their paths, of which only the parts that tell them apart count."""
+    root = os.path.commonpath([str(Path(path).parent) for path in meanings] or ["/"])
+    lines = sorted(f"{Path(path).relative_to(root)} {meaning}" for path, meaning in meanings.items())
+    return hashlib.sha256(os.fsencode("\n".join([*lines, version]))).hexdigest()[:8]
 
 
 def variable_marks(names: Iterable[str], variables: Mapping[str, str]) -> dict[str, str]:

@@ -129,11 +129,6 @@ class Hosts:
             if isinstance(member, HostProcess):
                 member.cancel = event
 
-    def be_patient_for(self, seconds: float) -> None:
-        for member in self.members:
-            if isinstance(member, HostProcess):
-                member.timeout = seconds
-
     def ask(self, name: str, *arguments: Any) -> list[Any]:
         """Each host's answer. They work side by side."""
         for member in self.members:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gymdeck.engine.envs.frozen import File, Frozen, listed_files, signature
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.frozen import fingerprint
+from gymdeck.engine.host.frozen import fingerprint, output_mark
 from gymdeck.engine.host.sources import meaning_of
 
 
@@ -21,12 +21,13 @@ def check_originals(frozen: Frozen, code: Path) -> None:
     files = frozen.files
     changed = [path for path, file in files.items() if file.kind in ("native", "uncopied") and _changed(path, file)]
     for part in frozen.parts.values():
+        changed += [path for path in part.absent if Path(path).exists()]
         for folder, endings in part.listings.items():
             known = {path for path in files if str(Path(path).parent) == folder and path.endswith(tuple(endings))}
             # In the working folder, new files are more likely outputs that happen to end alike.
             if Path(folder).is_dir() and folder != frozen.folder and set(listed_files(folder, endings)) != known:
                 changed.append(f"the list of files in {folder}")
-    if changed:
+    if changed := [path for path in changed if not _is_output(frozen, code, path)]:
         raise InputError(
             f"Since the run began, {names(changed, frozen.folder)} changed, and no copy can stand in for that. "
             "Put it back as it was, or take the change with --latest-code."
@@ -37,7 +38,8 @@ def edited_files(frozen: Frozen, code: Path) -> list[str]:
     """The originals that no longer mean what their copies do. That includes copies made after the trial."""
     store = code / frozen.store
     copies = (file for file in store.rglob("*") if file.is_file())
-    return [path for copy in copies if differs(path := f"/{copy.relative_to(store)}", copy)]
+    edited = [path for copy in copies if differs(path := f"/{copy.relative_to(store)}", copy)]
+    return [path for path in edited if not _is_output(frozen, code, path)]
 
 
 def differs(original: str, copy: Path) -> bool:
@@ -50,6 +52,10 @@ def differs(original: str, copy: Path) -> bool:
 def names(paths: list[str], folder: str) -> str:
     shown = [path.replace(f"{folder}/", "", 1) for path in sorted(paths)[:3]]
     return ", ".join(shown) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+
+
+def _is_output(frozen: Frozen, code: Path, path: str) -> bool:
+    return Path(output_mark(str(code / frozen.store), path)).exists()
 
 
 def _changed(path: str, file: File) -> bool:

@@ -216,6 +216,7 @@ def _is_current(code: Code | None) -> bool:
     current = (
         all(signature(path) == (file.size, file.modified) for path, file in code.files.items())
         and all(set(listed_files(*listing)) <= code.files.keys() for listing in code.listings.items())
+        and not any(Path(path).exists() for path in code.absent)
         and variable_marks(code.variables, user_variables()) == code.variables
     )
     if current and seen is not None:

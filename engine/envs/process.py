@@ -21,9 +21,9 @@ from gymdeck.engine.processes import host_variables, memory
 
 _SCRIPT = Path(__file__).parents[1] / "host" / "start.py"
 _LOOK_SECONDS = 0.1
-# How long a call may take: as a rule, to make the environment, while someone waits for a pause or the end of a
-# budget, and after a request to stop. The first and third grow to _SLOWEST_TIMES the slowest call so far.
-_HUNG, _MAKING, _WANTED, _STOPPING, _SLOWEST_TIMES = 60.0, 120.0, 10.0, 5.0, 20
+# How long a call may take: as a rule, to make the environment, once the run's minutes are
+# spent, and after a request to stop. The first and third grow to _SLOWEST_TIMES the slowest call so far.
+_HUNG, _MAKING, _OVERDUE, _STOPPING, _SLOWEST_TIMES = 60.0, 120.0, 20.0, 5.0, 20
 _SECONDS_TO_CLOSE, _SECONDS_TO_CLOSE_WHEN_STOPPING = 20.0, 2.0
 # A leak is growth by this share of all memory, or by the second while less than the third is free.
 _LEAK, _SMALL_LEAK, _NEARLY_FULL = 0.5, 0.1, 0.05
@@ -32,7 +32,7 @@ _LEAK, _SMALL_LEAK, _NEARLY_FULL = 0.5, 0.1, 0.05
 class Urgency:
     """What this process's run waits for. Its worker sets these, and calls to its hosts then give up sooner."""
 
-    wanted = False
+    overdue = False
     stopping = False
 
 
@@ -52,7 +52,7 @@ class HostProcess:
     """`send` and `receive` take turns. `siblings` counts the hosts that share a batch, this one too."""
 
     def __init__(self, python: str, folder: Path, *, timeout: float, siblings: int, quiet: bool) -> None:
-        self.timeout, self._siblings = timeout, siblings
+        self._timeout, self._siblings = timeout, siblings
         self.slowest = 0.0
         self.cancel = threading.Event()
         self._pid = self._first_bytes = self._bytes = 0
@@ -153,8 +153,8 @@ class HostProcess:
         # A forked child may hold the channel open after the host has died.
         if self._keeper.poll() is not None:
             raise self._ended()
-        limit = self.timeout or max(_WANTED if Urgency.wanted else _HUNG, _SLOWEST_TIMES * self.slowest)
-        if silent > (self.timeout or _MAKING if self._asked == "open" else limit):
+        limit = self._timeout or max(_OVERDUE if Urgency.overdue else _HUNG, _SLOWEST_TIMES * self.slowest)
+        if silent > (self._timeout or _MAKING if self._asked == "open" else limit):
             raise EnvError(
                 f"it hung for {silent:.0f} s{self._place()}. If its calls can take that long, raise env.timeout"
             )

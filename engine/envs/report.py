@@ -35,11 +35,12 @@ class Report(Struct):
     random_return: float | None
     random_length: float | None
     random_returns: list[float]
-    # These five are as in `Traits`.
+    # These six are as in `Traits`.
     exclusive: str
     evidence: str
     repeatable: bool
     history: bool
+    restorable: bool
     carried: list[str]
     # How a run would train on it.
     agent: str
@@ -74,7 +75,10 @@ def report_on(config: Config, seconds: float) -> Report:
         random_return=statistics.fmean(each.score for each in episodes) if episodes else None,
         random_length=statistics.fmean(each.steps for each in episodes) if episodes else None,
         random_returns=[each.score for each in episodes],
-        **{name: getattr(traits, name) for name in ("exclusive", "evidence", "repeatable", "history", "carried")},
+        **{
+            name: getattr(traits, name)
+            for name in ("exclusive", "evidence", "repeatable", "history", "restorable", "carried")
+        },
         agent=config.agent.name,
         copies=config.env.count,
         processes=config.env.processes,

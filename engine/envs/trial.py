@@ -74,8 +74,13 @@ class _Trial:
             exclusive, evidence, repeatable = self._with_others(hosts, repeats)
             if exclusive == "nothing" and (findings["shared"] or findings["sources"]["shares"]):
                 exclusive, evidence = "process", "its code changes variables of a module or class"
-            ended = any(outcome[3] for outcome, _ in first + others)
-            long = not (ended or hosts.facts.limit) and self._ends_late(hosts, findings["step_seconds"])
+            self._finish(hosts)
+            long, ended = False, any(outcome[3] for outcome, _ in first + others)
+        if not (ended or hosts.facts.limit):
+            long = self._ends_late(findings["step_seconds"])
+        carried = findings["carried"] + findings["shared"]
+        history = bool(carried) or (repeatable and not repeats)
+        findings |= self._files_used
         traits = Traits(
             findings["step_seconds"],
             findings["busy_seconds"],
@@ -83,9 +88,11 @@ class _Trial:
             exclusive,  # type: ignore[arg-type]
             evidence,
             repeatable,
-            history=bool(findings["carried"] or findings["shared"]) or (repeatable and not repeats),
-            carried=findings["carried"] + findings["shared"],
-            draws=findings["draws"],
+            history=history,
+            carried=carried,
+            restorable=not (history and repeatable) or self._restores(carried, exclusive != "nothing"),
+            # A trial that time cut short may have missed a draw, and whether it did must not decide results.
+            draws=findings["draws"] or findings["sources"]["draws"] or len(first + others) < 2 * _MOST_TICKS,
             long_episodes=long,
         )
         return Trial(hosts.facts, traits, findings)
@@ -98,7 +105,7 @@ class _Trial:
         beside = self._compare(1, hosts)
         if beside is True:
             return "process", together or "two copies in one process changed each other's episodes", True
-        hosts.close()
+        self._finish(hosts)
         with self._open(1) as alone:
             repeatable = self._repeats(self._play(alone))
         if beside is False and not repeatable:
@@ -107,24 +114,45 @@ class _Trial:
 
     def _compare(self, count: int, neighbour: Hosts | None = None) -> Any:
         """Whether a new host's first copy repeats the first steps while others play; or how that failed."""
-        impatient = replace(self._config, env=replace(self._config.env, timeout=self._patience * count))
         try:
-            with self._open(count, impatient) as hosts:
+            with self._open(count, self._impatient(count)) as hosts:
                 beside = self._play(neighbour, seed=2000) if neighbour else itertools.repeat(None)
                 return self._repeats(step for step, _ in zip(self._play(hosts), beside, strict=False))
         except (EnvError, InputError) as error:
             return f"with a second copy, {str(error).partition('. If its calls')[0].rstrip('.')}"
 
-    def _ends_late(self, hosts: Hosts, step_seconds: float) -> bool:
-        if not hosts.members or step_seconds * DEFAULT_LIMITS[0] > _SECONDS_FOR_A_LONG_EPISODE:
+    def _finish(self, hosts: Hosts) -> None:
+        if hosts.members:
+            self._files_used = hosts.ask("files_used")[0]
+            hosts.close()
+
+    def _restores(self, carried: list[str], apart: bool) -> bool:
+        """Whether a new host that is given a checkpoint's state plays on as the one that it was taken from."""
+        site = self._site._replace(request={**self._site.request, "carried": carried, "owns_modules": apart})
+        with suppress(EnvError):
+            with Hosts(self._config, site, 1, 1, trial=True) as first:
+                list(itertools.islice(self._play(first, seed=1000), len(self._first)))
+                state = first.ask("state")[0]
+                expected = list(itertools.islice(self._play(first), len(self._first)))
+            with Hosts(self._config, site, 1, 1, trial=True) as second:
+                second.ask("follow", tuple(Rules(second.facts.limit or DEFAULT_LIMITS[1], resumable=True)))
+                second.ask("restore", state)
+                return list(itertools.islice(self._play(second), len(self._first))) == expected
+        return False
+
+    def _ends_late(self, step_seconds: float) -> bool:
+        if step_seconds * DEFAULT_LIMITS[0] > _SECONDS_FOR_A_LONG_EPISODE:
             return False
-        deadline = time.monotonic() + _SECONDS_FOR_A_LONG_EPISODE
-        with suppress(EnvError):  # Training will meet the fault too, and say at which step.
-            hosts.be_patient_for(self._patience)
+        # Training will meet any fault too, and say at which step.
+        with suppress(EnvError), self._open(1, self._impatient(1)) as hosts:
+            deadline = time.monotonic() + _SECONDS_FOR_A_LONG_EPISODE
             for (*_, ending), _ in self._play(hosts, seed=3000, repeat=_STEPS_AT_ONCE):
                 if ending or time.monotonic() > deadline:
                     return bool(ending and DEFAULT_LIMITS[0] < ending[1] < DEFAULT_LIMITS[1])
         return False
+
+    def _impatient(self, count: int) -> Config:
+        return replace(self._config, env=replace(self._config.env, timeout=self._patience * count))
 
     def _repeats(self, steps: Iterator[Any]) -> bool:
         return list(itertools.islice(steps, len(self._first))) == self._first
@@ -134,7 +162,7 @@ class _Trial:
 
     def _play(self, hosts: Hosts, seed: int = 0, repeat: int = 1) -> Iterator[Any]:
         """The first copy's outcome and observation at each tick of random play. Other copies play other episodes."""
-        hosts.ask("follow", tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat)))
+        hosts.ask("follow", tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat, resumable=True)))
         randoms = [np.random.default_rng(seed + 500 * place) for place in range(hosts.count)]
         seeds = [itertools.count(seed + 500 * place) for place in range(hosts.count)]
         over = [True] * hosts.count

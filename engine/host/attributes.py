@@ -6,6 +6,7 @@ the environment, its own wrappers and the helper objects that they were made wit
 
 from __future__ import annotations
 
+import copy
 import random
 from collections import Counter, OrderedDict, defaultdict, deque
 from types import FunctionType, ModuleType
@@ -22,6 +23,7 @@ _SMALL, LARGE = 128, 100_000
 _LONGEST_WORD, _DEEPEST, _MOST_HOLDERS = 24, 3, 200
 _SEQUENCES = {"list": list, "tuple": tuple, "set": set}
 _MAPPINGS = (dict, defaultdict, OrderedDict, Counter)
+_MUTABLE = (np.ndarray, list, set, deque, *_MAPPINGS)
 _PLAIN = (int, float, bool, type(None))
 _SEEDED_BY_RESET = ("np_random", "_np_random", "_np_random_seed")
 
@@ -45,6 +47,8 @@ class Attributes:
                     seen.add(id(helper))
                     waiting.append((f"{prefix}{name}.", helper, depth + 1))
         self._left_out: set[str] = set()
+        # Others may hold these too, so they are restored in place. Whatever took their place may be a shared constant.
+        self._as_made = {name: value for name, value in self._items() if type(value) in _MUTABLE}
 
     def generators(self) -> Iterator[tuple[str, Any]]:
         return ((name, value) for name, value in self._items() if isinstance(value, GENERATORS))
@@ -60,9 +64,10 @@ class Attributes:
                 found[name] = value if value == value else ["nan"]
             elif name not in self._left_out and not (type(value) is str and SECRET.search(name)):
                 try:
-                    found[name] = _encode(value, [LARGE if large is None or name in large else _SMALL])
+                    encoded = _encode(value, [LARGE if large is None or name in large else _SMALL])
                 except (_Opaque, RecursionError):
                     continue
+                found[name] = ["as made", encoded] if self._as_made.get(name) is value else encoded
         return found
 
     def recall(self, snapshot: Mapping[str, Any]) -> None:
@@ -70,7 +75,11 @@ class Attributes:
         for name, value in snapshot.items():
             prefix, dot, attribute = name.rpartition(".")
             if (holder := self._holders.get(prefix + dot)) is not None and now.get(name, ()) != value:
-                value = _decode(value, vars(holder).get(attribute))
+                if isinstance(value, list) and value[0] == "as made":
+                    made = self._as_made.get(name)
+                    value = _refill(made, _decode(value[1], made))
+                else:
+                    value = _decode(value, vars(holder).get(attribute))
                 if isinstance(holder, type):
                     setattr(holder, attribute, value)
                 else:
@@ -139,7 +148,7 @@ def _spend(room: list[int], values: int) -> None:
 
 
 def _decode(encoded: Any, present: Any = None) -> Any:
-    """`present` is the attribute's value now. It is changed in place where that works, since others may hold it."""
+    """`present` is the attribute's value now. Its generators are changed in place, and nothing else of it."""
     if not isinstance(encoded, list):
         return encoded
     kind, *parts = encoded
@@ -158,14 +167,26 @@ def _decode(encoded: Any, present: Any = None) -> Any:
         return present
     if kind == "dict":
         earlier = present if type(present) in _MAPPINGS else {}
-        pairs = [(key := _decode(name), _decode(item, earlier.get(key))) for name, item in parts[0]]
-        earlier.clear()
-        for key, item in pairs:
-            earlier[key] = item
-        return earlier
+        mapping = copy.copy(earlier)  # Of the same kind, with the same default.
+        mapping.clear()
+        for name, item in parts[0]:
+            key = _decode(name)
+            mapping[key] = _decode(item, earlier.get(key))
+        return mapping
     same = type(present).__name__ == kind and kind != "set" and len(present) == len(parts[0])
     items = [_decode(item, present[place] if same else None) for place, item in enumerate(parts[0])]
-    if kind == "list" and type(present) is list:
-        present[:] = items
-        return present
     return deque(items, parts[1]) if kind == "deque" else _SEQUENCES[kind](items)
+
+
+def _refill(container: Any, content: Any) -> Any:
+    """`container` with that content, or `content` itself if it does not fit."""
+    if type(container) is not type(content):
+        return content
+    if isinstance(container, np.ndarray):
+        if not container.flags.writeable or container.shape != content.shape:
+            return content
+        container[...] = content
+    else:
+        container.clear()
+        (container.extend if isinstance(container, (list, deque)) else container.update)(content)
+    return container

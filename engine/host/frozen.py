@@ -30,8 +30,19 @@ _GYMDECK = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _INSTALLED = tuple(
     os.path.join(folder, "")
     for folder in (
-        *("/proc", "/sys", "/dev", "/etc", "/run", "/usr/lib", "/usr/share", "/usr/local/lib", "/usr/local/share"),
-        *("/var/cache", "/var/lib", "/System", "/Library"),
+        *(
+            "/proc",
+            "/sys",
+            "/dev",
+            "/etc",
+            "/run/user",
+            "/run/secrets",
+            "/usr/lib",
+            "/usr/share",
+            "/usr/local/lib",
+            "/usr/local/share",
+        ),
+        *("/var/cache", "/System", "/Library"),
         *(os.path.join(prefix, part) for prefix in {sys.prefix, sys.base_prefix} for part in ("lib", "share", "bin")),
         os.path.dirname(os.__file__),
         _GYMDECK,
@@ -49,7 +60,12 @@ def is_local(path: str) -> bool:
 def is_secret(path: str) -> bool:
     """Such files are never copied, because people share run folders."""
     name = os.path.basename(path)
-    return name.startswith(".") or name.endswith(".env") or bool(SECRET.search(name))
+    return name.startswith(".") or name.endswith(".env") or any(map(SECRET.search, (name, name.partition(".")[0])))
+
+
+def output_mark(store: str, path: str) -> str:
+    """An empty file, which exists once a host of the run has written to `path`."""
+    return f"{store}-outputs{path}"
 
 
 def changed_since(path: str, moment: float) -> bool:
@@ -80,8 +96,9 @@ class FrozenFiles:
     """With no `store`, as in a trial, this only notes what is imported, read, written and listed.
 
     `modules` are files, or a namespace package's folder, by module name. `watched` has the size and time of
-    modification of files that have no copy. `data` are the files that go on existing if their originals are
-    deleted. `frozen_at` is when the copies were made. `copies` are those of a run
+    modification of files that have no copy. `data` are the files whose existence, size and time are those of
+    their copies. `outputs` are files that it writes,
+    and `absent` those that it did not find. `frozen_at` is when the copies were made. `copies` are those of a run
     that kept single files and has no store.
     """
 
@@ -92,14 +109,18 @@ class FrozenFiles:
         watched: dict[str, Sequence[int]] | None = None,
         frozen_at: float = 0.0,
         data: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        absent: Sequence[str] = (),
         copies: dict[str, str] | None = None,
     ) -> None:
         self._store, self._watched, self._frozen_at = store, watched or {}, frozen_at
         self._data, self._copies = set(data), copies or {}
         self.modules = dict(modules or {})
         self.read: set[str] = set()
-        self.written: set[str] = set()
+        self.written, self._absent = set(outputs), set(absent)
         self.listed: set[str] = set()
+        self.databases: set[str] = set()
+        self._from_copy: set[str] = set()
         self.starts_programs = False
         self._busy = False
 
@@ -158,7 +179,7 @@ class FrozenFiles:
         return spec
 
     def _is_theirs(self, path: str) -> bool:
-        return is_local(path) and not (self._store and path.startswith(self._store + "/"))
+        return is_local(path) and not (self._store and path.startswith((self._store + "/", self._store + "-")))
 
     def _local_path(self, file: Any) -> str | None:
         if self._busy or not isinstance(file, (str, bytes, os.PathLike)):
@@ -190,29 +211,60 @@ class FrozenFiles:
         return copy
 
     def _open(self, file: Any, mode: str = "r", *more: Any, **options: Any) -> Any:
-        if not set(mode) & set("wax+") and (path := self._local_path(file)) and path not in self.written:
-            copy = self._copy_of(path)
-            file = file if copy == path else copy
+        if not (path := self._local_path(file)):
+            return _open(file, mode, *more, **options)
+        if "w" in mode and self._is_stale(path):
+            file = f"{self._store}-diverted{path}"
+            print(f"{path} has changed since the run read it, so this write goes to {file}.", file=sys.stderr)
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+        elif not set(mode) & set("wax+") and not self._is_output(path) and (copy := self._copy_of(path)) != path:
+            self._from_copy.add(path)
+            file = copy
         return _open(file, mode, *more, **options)
 
-    def _stat(self, path: Any, **options: Any) -> os.stat_result:
+    def _is_output(self, path: str) -> bool:
+        return path in self.written or os.path.exists(output_mark(self._store, path))
+
+    def _is_stale(self, path: str) -> bool:
+        """Whether this process read a copy of the file, and the original holds something else by now."""
+        if path not in self._from_copy or path in self.written:
+            return False
+        self._busy = True
         try:
-            return _stat(path, **options)
-        except FileNotFoundError:
-            if (local := self._local_path(path)) in self._data and local not in self.written:
-                return _stat(f"{self._store}{local}")
-            raise
+            return os.path.isfile(path) and fingerprint(path) != fingerprint(self._store + path)
+        finally:
+            self._busy = False
+
+    def _note_write(self, path: str) -> None:
+        """A file that turns out to be written is no input: from now on every host of the run reads the original."""
+        recorded = path in self._absent or path in self._watched or os.path.exists(self._store + path)
+        if self._store and recorded and path not in self.written:
+            with suppress(OSError):
+                os.makedirs(os.path.dirname(mark := output_mark(self._store, path)), exist_ok=True)
+                _open(mark, "w").close()
+        self.written.add(path)
+
+    def _stat(self, path: Any, **options: Any) -> os.stat_result:
+        if (local := self._local_path(path)) in self._data and local and not self._is_output(local):
+            return _stat(self._store + local)
+        return _stat(path, **options)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (path := self._local_path(arguments[0])):
             if arguments[2] & _WRITING:
-                self.written.add(path)
+                self._note_write(path)
             elif not self._store:
                 self.read.add(path)
             elif path in self._watched and path not in self.written:
                 now = _stat(path)
                 if [now.st_size, now.st_mtime_ns] != list(self._watched[path]):
                     raise RunError(f"{path} has changed, and the run has no copy of it")
+        elif event == "os.rename" and (path := self._local_path(arguments[1])):
+            if self._is_stale(path):
+                raise RunError(f"{path} has changed since the run read it, and would be replaced with older content")
+            self._note_write(path)
+        elif event == "sqlite3.connect" and (path := self._local_path(arguments[0])):
+            self.databases.add(path)
         elif event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
             self.starts_programs = True
         elif event in ("os.listdir", "os.scandir") and not self._store:

@@ -85,6 +85,13 @@ class Host:
         assert self._study
         return self._study.findings()
 
+    def files_used(self) -> dict[str, Any]:
+        """Close the copies, since many write only then, and tell what they did with the user's files."""
+        self.close()
+        assert self._files
+        used = {name: sorted(getattr(self._files, name)) for name in ("read", "written", "listed", "databases")}
+        return {**used, "starts_programs": self._files.starts_programs}
+
     def render(self) -> tuple[tuple[int, ...], Any]:
         """The first copy's frame: its shape, [height, width, 3], and its bytes."""
         try:

@@ -15,6 +15,7 @@ from gymdeck.engine.host.frozen import is_local
 
 # Calls whose file names are outputs.
 _WRITES = re.compile(r"^(to_|save|dump|write|imwrite|export|print)|Handler$|basicConfig", re.IGNORECASE)
+_GLOBAL_RANDOM = re.compile(rb"\brandom\.(?!default_rng|Generator)|\brandom import|import.*\brandom\b")
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -22,7 +23,8 @@ def survey(modules: Mapping[str, str], search: Sequence[str]) -> dict[str, Any]:
     """Follow the imports of `modules` (files by name), those within functions too, through the folders of `search`.
 
     Gives all local modules, the meaning of each file, the texts that may name files, the environment variables
-    that are looked up, and whether any function assigns to a module's or a class's variable.
+    that are looked up, whether any function assigns to a module's or a class's variable, and whether the global
+    random generators are mentioned.
     """
     found = dict(modules)
     waiting, meanings, shares = list(found), {}, False
@@ -50,6 +52,7 @@ def survey(modules: Mapping[str, str], search: Sequence[str]) -> dict[str, Any]:
         "texts": sorted(texts),
         "variables": sorted(variables),
         "shares": shares,
+        "draws": any(_GLOBAL_RANDOM.search(Path(file).read_bytes()) for file in meanings),
     }
 
 

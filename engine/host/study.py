@@ -62,11 +62,8 @@ class Study:
         findings = {"step_seconds": seconds, "busy_seconds": min(seconds, busy), "ranges": self._ranges}
         if not (files := self._files):
             return findings
-        used = {"read": sorted(files.read), "written": sorted(files.written), "listed": sorted(files.listed)}
         return {
             **findings,
-            **used,
-            "starts_programs": files.starts_programs,
             "slowest_seconds": self._slowest,
             "draws": self._draws,
             "carried": changes(self._snapshots[0], self._snapshots[-1]),

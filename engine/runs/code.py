@@ -29,7 +29,7 @@ def code_versions(config: Config, code: Path | None) -> list[Version]:
     if frozen := code and read_frozen(code):
         return frozen.versions
     marks = {
-        f"{part}.code": digest_of([meaning_of(str(copy)) or "missing"])
+        f"{part}.code": digest_of({str(copy): meaning_of(str(copy)) or "missing"})
         for part, (_, copy) in _single_files(config, code).items()
     }
     return [Version(0, marks)]
@@ -50,8 +50,7 @@ def code_to_play(run: Run, latest: bool) -> tuple[Path, list[str]]:
 def code_notices(run: Run, config: Config) -> list[str]:
     """How the user's files, variables and Python differ from the run's. Raises InputError if it cannot go on."""
     notices = []
-    if frozen := read_frozen(run.code):
-        check_originals(frozen, run.code)
+    if frozen := check_code(run, config):
         edited, folder = edited_files(frozen, run.code), frozen.folder
         then = frozen.versions[-1].marks
         if changed := [name for name, mark in _marks_now(frozen).items() if name[0] == "$" and then.get(name) != mark]:
@@ -69,9 +68,16 @@ def code_notices(run: Run, config: Config) -> list[str]:
     return notices
 
 
-def check_code(run: Run) -> None:
+def check_code(run: Run, config: Config) -> Frozen | None:
+    """The run's record, if it has one. Raises InputError if the run cannot go on with its code."""
     if frozen := read_frozen(run.code):
         check_originals(frozen, run.code)
+    # Runs from version 0.1.0 have no record, and no env.processes.
+    elif config.env.processes and (
+        _single_files(config, run.code) or not is_built_in(config.env.id, config.env.python)
+    ):
+        raise InputError(f"{run.code} is gone. Restore it, or take your files as they are now with --latest-code.")
+    return frozen
 
 
 def replace_code(run: Run, source: Path) -> None:
@@ -112,11 +118,11 @@ def _marks_now(frozen: Frozen) -> dict[str, str]:
 def latest_code(run: Run, config: Config) -> Path | None:
     """A folder of the user's files as they are now, if the run has any. They have to fit what it has learned."""
     try:
-        frozen, damaged = read_frozen(run.code), False
+        frozen = read_frozen(run.code)
     except DamagedError:
-        frozen, damaged = None, True
+        frozen = None
     folder = Path(frozen.folder) if frozen and Path(frozen.folder).is_dir() else None
-    source = staged(config, folder, keeps_normalisers=frozen.keeps_normalisers if frozen else not damaged)
+    source = staged(config, folder, keeps_normalisers=frozen.keeps_normalisers if frozen else not config.env.processes)
     if source and not is_built_in(config.env.id, config.env.python):
         _check_fit(run, config, source, frozen)
     return source

@@ -70,11 +70,11 @@ def check_resumable(run: Run, status: Status) -> None:
     """Refuse a run that its worker would refuse, while that still leaves its state and its budget as they are."""
     from gymdeck.engine.runs.resuming import find_footing
 
-    find_footing(run, run.config(), status)
-    if run.code.exists():
+    find_footing(run, config := run.config(), status)
+    if status.python or run.code.exists() or ":" in status.agent:
         from gymdeck.engine.runs.code import check_code
 
-        check_code(run)
+        check_code(run, config)
 
 
 def take_latest_code(run: Run, budget: Budget | None = None) -> None:

@@ -73,6 +73,10 @@ def mark_queued(run: Run, folder: Path | None = None, budget: control.Budget | N
         status = run.status_under_lock()
         if not status.waits:
             status.queued_at, status.queued_from = (time.time(), str(folder)) if folder else (None, None)
+        if budget:
+            from gymdeck.engine.runs.budget import with_budget
+
+            with_budget(run.config(), status, budget)  # A refusal has to come before the variables are stored.
         if folder:
             variables.keep(run, status)
         control.enter(run, status, "queued", budget)

@@ -227,4 +227,9 @@ class Trainer:
                 f"The environment could not be restored: replaying {lost} episodes in progress gave other results. "
                 "Only those episodes restart, so this run is no longer an exact repeat."
             )
+        if not traits_of(self.config, self._run.code).restorable:
+            self.notices.append(
+                "The environment keeps its history in something that cannot be saved, such as an iterator. "
+                "That part starts anew, so this run is no longer an exact repeat."
+            )
         log.info(f"Resumed at step {self.rounds.envs.env_steps:,}.")

@@ -23,9 +23,8 @@ def _watch(run: Run, heartbeat: Heartbeat) -> None:
     while not Urgency.stopping:
         time.sleep(_POLL)
         with suppress(OSError):
-            asked = {command.action for _, command in pending(run)} - {"publish"}
-            Urgency.wanted = bool(asked) or status.progress >= 1
-            Urgency.stopping = status.stopping or "stop" in asked
+            Urgency.overdue = bool(heartbeat.trainer and 0 < 60 * heartbeat.trainer.config.run.minutes < status.seconds)
+            Urgency.stopping = status.stopping or any(command.action == "stop" for _, command in pending(run))
     time.sleep(SECONDS_TO_STOP)
     with suppress(OSError):
         if status.live:

@@ -58,6 +58,7 @@ def _rows(report: "Report") -> list[tuple[str, str]]:
     history = "depend on earlier ones, so one copy plays an evaluation in order" if report.history else ""
     if report.carried:
         history += f" (it keeps {_some(report.carried)})"
+    resume = "exact" if report.restorable else "not exact: it keeps its history in something that cannot be saved"
     return [
         ("environment", report.env),
         ("python", f"{report.python} ({report.python_version})"),
@@ -75,7 +76,7 @@ def _rows(report: "Report") -> list[tuple[str, str]]:
         ("episodes", history or "do not depend on earlier ones"),
         (
             "resume",
-            "exact" if report.repeatable else "restarts episodes in progress: a seed does not repeat one",
+            resume if report.repeatable else "restarts episodes in progress: a seed does not repeat one",
         ),
         ("training", f"{report.agent}, with env.count = {report.copies} and env.processes = {report.processes}"),
         ("frozen", _some(report.copied)),

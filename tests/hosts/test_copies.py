@@ -194,3 +194,29 @@ def test_a_generator_without_a_seed_gives_each_copy_other_episodes(deck):
     train(deck, env, steps=30)
     assert len(set(column(deck, "a"))) == 30
     assert returns(deck, episodes=20) == returns(deck, episodes=20)
+
+
+def test_a_resume_keeps_shared_arrays_shared_and_constants_constant(deck):
+    env = write_env("""
+    GOALS = [[1], [20], [300]]
+    class World(Base):
+        length = 4
+        def __init__(self):
+            self.state = np.zeros(4)
+            self.front, self.goal = self.state[:2], GOALS[0]
+        def begin(self):
+            self.goal = GOALS[self.np_random.integers(3)]
+        def pay(self, action):
+            self.front += 1
+            return self.state[0] + self.goal[0]
+    """)
+    train(deck, env, name="whole", steps=600)
+    train(deck, env, name="parts", steps=250)
+    assert deck.json("resume", "parts", "--steps", 600)["notices"] == []
+    assert outcome(deck.home.run("parts")) == outcome(deck.home.run("whole"))
+
+
+def test_a_history_that_cannot_be_saved_is_not_called_exact(deck):
+    assert "not exact" in deck.call("check", "--env", write_env(ITERATOR), "--seconds", 0)[0]
+    train(deck, "world.py:World", steps=30)
+    assert "cannot be saved" in deck.json("resume", "a", "--steps", 60)["notices"][-1]

@@ -202,3 +202,47 @@ def test_an_agents_imports_are_frozen_too(deck):
     Path("inner.py").unlink()
     control.launch(run).wait()
     assert run.status().state == "finished" and "rate.py changed" in run.status().notices[0]
+
+
+@pytest.mark.parametrize("when", ["True", "self.played > 400"], ids=["in the trial", "later"])
+def test_a_file_that_is_read_and_rewritten_loses_nothing(deck, when):
+    write("scores.txt", "first\n")
+    env = write_env(f"""
+    class World(Base):
+        played = 0
+        def __init__(self):
+            self.scores = Path("scores.txt").read_text()
+        def begin(self):
+            self.played += 1
+        def close(self):
+            if {when}:
+                Path("scores.txt").write_text(self.scores + "more\\n")
+    """)
+    train(deck, env, steps=10)
+    write("scores.txt", "mine\n")
+    returns(deck, episodes=500)
+    assert Path("scores.txt").read_text().startswith("mine\n")
+
+
+def test_swapped_files_a_new_optional_one_and_lost_copies_are_noticed(deck):
+    for name, text in {"a.txt": "1", "b.txt": "3", "hf_token.txt": "hunter2"}.items():
+        write(name, text)
+    env = write_env("""
+    import configparser
+    class World(Base):
+        def __init__(self):
+            configparser.ConfigParser().read("local.ini")
+            self.value = int(open("a.txt").read()) - int(open("b.txt").read()) + 0 * len(open("hf_token.txt").read())
+        def pay(self, action):
+            return self.value
+    """)
+    train(deck, env, steps=10)
+    assert not list(deck.home.path.rglob("hf_token.txt"))
+    write("a.txt", "3")
+    write("b.txt", "1")
+    train(deck, env, "--seed", 1, name="b", steps=10)
+    assert [group["mean_return"] for group in deck.json("compare", "a", "b")] == [-2, 2]
+    write("local.ini", "")
+    assert "local.ini changed" in deck.call("eval", "a", status=2)[1]
+    shutil.rmtree(deck.home.run("b").code)
+    assert "is gone" in deck.call("resume", "b", "--steps", 50, status=2)[1]
