@@ -79,35 +79,33 @@ class EnvBatch:
     def step(self, actions: np.ndarray) -> Tick:
         if self._lent:
             self._take_back(self._lent)
-        over, ages, views = self.over, self._ages, self.senses.views
+        over, views = self.over, self.senses.views
         seeds = [self._next_seed() if each else None for each in over]
         try:
             answers = self.hosts.share_out("tick", actions if self._within else actions.tolist(), seeds)
         except EnvError as error:
             raise self._failure(error) from error.__cause__
-        if views.shape[1] > 1:
+        if stacks := views.shape[1] > 1:
             views[:, :-1] = views[:, 1:]
-        tick, index = Tick([], [], [], []), 0
-        for newest, (outcomes, seen) in zip(self._newest, answers, strict=True):
-            newest[:] = np.frombuffer(seen, views.dtype).reshape(newest.shape)
-            for reward, terminal, steps, ending in outcomes:
-                if steps:
-                    self.env_steps += steps
-                    ages[index] += 1
-                else:
-                    self._seeds[index], ages[index], over[index] = seeds[index], 0, seeds[index] is None
+        outcomes = []
+        for newest, (more, seen) in zip(self._newest, answers, strict=True):
+            newest[:] = seen[:, 0] if self._within else np.frombuffer(seen, views.dtype).reshape(newest.shape)
+            outcomes += more
+        rewards, terminal, steps, endings = map(list, zip(*outcomes, strict=True))
+        self.env_steps += sum(steps)
+        self._ages = [age + 1 if taken else 0 for age, taken in zip(self._ages, steps, strict=True)]
+        fell = [False] * len(over)
+        for index in [index for index, ending in enumerate(endings) if ending or over[index]]:
+            if over[index]:
+                self._seeds[index], over[index] = seeds[index], seeds[index] is None
+                if stacks:
                     views[index, :-1] = 0
-                if ending:
-                    over[index] = True
-                    score, length, fell, cut = ending
-                    self.ended.append((self._seeds[index], Episode(score, length, fell, cut and self._by_default)))
-                    self.cut = self.ended[-1][1] if cut and self._by_default else self.cut
-                tick.rewards.append(reward)
-                tick.terminal.append(terminal)
-                tick.fell.append(ending is not None and ending[2])
-                index += 1
-        tick.ages.extend(ages)
-        return tick
+                continue
+            score, length, fell[index], cut = endings[index]
+            over[index], episode = True, Episode(score, length, fell[index], cut and self._by_default)
+            self.ended.append((self._seeds[index], episode))
+            self.cut = episode if episode.cut else self.cut
+        return Tick(rewards, terminal, fell, self._ages)
 
     def close(self) -> None:
         self.hosts.close()

@@ -66,7 +66,9 @@ class Copies:
         self._observations, self._motor, self._pulse = observations, Motor(actions), pulse
 
     def follow(self, rules: Rules) -> None:
-        self._rules = rules
+        # A plain tuple unpacks faster.
+        self._rules: tuple[Any, ...] = tuple(rules)
+        self._resumable = rules.resumable
         self.senses = Senses(self._observations, len(self.copies), 1, rules.repeat if rules.history else 1)
         for copy in self.copies:
             if copy.streams:
@@ -79,7 +81,7 @@ class Copies:
         ended, (score, steps, fell, cut short by the limit). The observations are then in `senses`.
         """
         actions = np.asarray(actions, int if self._motor.layout.discrete else np.float32)
-        outcomes = []
+        outcomes, pulse = [], self._pulse
         for index, (copy, seed, action, moved) in enumerate(
             zip(self.copies, seeds, actions.tolist(), self._motor(actions))
         ):
@@ -90,8 +92,8 @@ class Copies:
                 if seed is not None:
                     self._begin(index, copy, seed)
                 outcomes.append((0.0, False, 0, None))
-            if self._pulse:
-                self._pulse()
+            if pulse:
+                pulse()
         self.senses.check()
         return outcomes
 
@@ -153,7 +155,7 @@ class Copies:
         return not copy.over and copy.score == state["score"]
 
     def _begin(self, index: int, copy: Copy, seed: int) -> None:
-        if copy.streams and self._rules.resumable:
+        if copy.streams and self._resumable:
             copy.before = copy.env.carried()
         copy.seed, copy.actions, copy.score, copy.steps, copy.over = seed, [], 0.0, 0, False
         outcome = copy.env.reset(seed=seed)

@@ -27,6 +27,7 @@ class Server:
     def __init__(self, wire: Wire) -> None:
         self._wire, self._heard, self._pid = wire, 0.0, os.getpid()
         self._host: Any = None
+        self._built_in = False
 
     def run(self) -> None:
         self._wire.send(("started", os.getpid()))
@@ -48,8 +49,11 @@ class Server:
     def close(self) -> None:
         if self._host:
             self._host.close()
+        if self._built_in:
+            os._exit(0)  # It has no files to flush, and a command may be waiting.
 
     def _open(self, request: dict[str, Any]) -> Any:
+        self._built_in = not request["files"]
         os.nice(request["niceness"])
         if "SDL_VIDEODRIVER" not in os.environ:
             # For SDL's eyes only: highway-env draws nothing if it finds this in os.environ.

@@ -21,10 +21,11 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.envs.catalog import is_built_in
 from gymdeck.engine.envs.hosts import Hosts
+from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.errors import RunError, describe
 from gymdeck.engine.policy.inputs import Scaling
 from gymdeck.engine.policy.policy import Policy, PolicySpec
-from gymdeck.engine.policy.scoring import HostScorer, Scorer, chunks, play_episodes
+from gymdeck.engine.policy.scoring import HostScorer, Scorer, chunks, copies_for, play_on
 from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
 
 
@@ -124,13 +125,19 @@ def _serve(niceness: int, parent: int) -> None:
     # A shutdown signals every process at once, and the run should then save, not fail.
     for each in STOP_SIGNALS:
         signal.signal(each, signal.SIG_IGN)
+    # A built-in task's episodes depend on their seeds alone, so its copies can serve one job after another.
+    hosts: Hosts | None = None
     with take_stdout() as channel:
         while message := _read(sys.stdin.buffer):
             job: Job = msgspec.msgpack.decode(message, type=Job)
             weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
             try:
                 policy = Policy(job.spec, weights, Scaling(mean, scale))
-                _write(channel, play_episodes(job.config, policy, job.seeds))
+                if not hosts or hosts.count != copies_for(job.seeds):
+                    if hosts:
+                        hosts.close()
+                    hosts = open_hosts(job.config, None, copies_for(job.seeds), 1)
+                _write(channel, play_on(hosts, job.config, policy, job.seeds))
             except Exception as error:
                 _write(channel, describe(error))
 

@@ -42,8 +42,12 @@ def chunks(seeds: Sequence[int], least: int, may_stop: bool) -> Iterator[Sequenc
 
 def play_episodes(config: Config, policy: Policy, seeds: Sequence[int], code: Path | None = None) -> list[Episode]:
     """One episode for each seed, in that order, on new environments."""
-    with open_hosts(config, code, min(_MOST_ENVS, max(1, len(seeds) // 4)), 1) as hosts:
-        return _play_on(hosts, config, policy, seeds, threading.Event())
+    with open_hosts(config, code, copies_for(seeds), 1) as hosts:
+        return play_on(hosts, config, policy, seeds)
+
+
+def copies_for(seeds: Sequence[int]) -> int:
+    return min(_MOST_ENVS, max(1, len(seeds) // 4))
 
 
 class HostScorer:
@@ -83,7 +87,7 @@ class HostScorer:
     def _play(self, policy: Policy, seeds: Sequence[int], carried: str | None) -> list[Episode]:
         if not self._hosts:
             raise Abandoned
-        played = _play_on(self._hosts, self._config, policy, seeds, self._closed)
+        played = play_on(self._hosts, self._config, policy, seeds, self._closed)
         # A trial of random play can miss a history that only success begins, such as a curriculum's.
         if not self._in_order and any(self._hosts.ask("remembers")):
             self._release()
@@ -127,14 +131,16 @@ def score(scorer: Scorer, policy: Policy, seeds: Sequence[int]) -> list[Episode]
         return [episode for chunk in scorer.play(policy, seeds) for episode in chunk]
 
 
-def _play_on(hosts: Hosts, config: Config, policy: Policy, seeds: Sequence[int], end: threading.Event) -> list[Episode]:
+def play_on(
+    hosts: Hosts, config: Config, policy: Policy, seeds: Sequence[int], end: threading.Event | None = None
+) -> list[Episode]:
     waiting, spec = iter(seeds), policy.spec
     envs = EnvBatch(
         config, spec.layout, lambda: next(waiting, None), count=hosts.count, repeat=spec.action_repeat, hosts=hosts
     )
     policy.reset(seeds[0])
     while len(envs.ended) < len(seeds):
-        if end.is_set():
+        if end and end.is_set():
             raise Abandoned
         envs.step(np.asarray(policy.decide(envs.senses.features)))
     played = dict(envs.ended)
