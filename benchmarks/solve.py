@@ -19,8 +19,8 @@ from typing import Any
 
 from benchmarks.harness import PEERS, call, peers_python, print_row, scratch_home
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.training.solved import run_check
 
 WALKER = "BipedalWalker-v3"

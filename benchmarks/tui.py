@@ -24,7 +24,7 @@ import msgspec
 import psutil
 
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.create import create_run, store_run
 from gymdeck.engine.runs.folder import Run

@@ -16,11 +16,11 @@ from typing import Literal
 import msgspec
 import psutil
 
-from gymdeck.engine.envs.catalog import install_command
 from gymdeck.engine.errors import describe
 from gymdeck.engine.files import is_locked, locked
 from gymdeck.engine.processes import cores, spawn, take_stdout
 from gymdeck.engine.runs.home import Home
+from gymdeck.engine.tasks.catalog import install_command
 
 _PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
 _EXTRAS = {"bullet": "pybullet-envs-gymnasium", "mujoco": "mujoco", "retro": "stable-retro", "cluster": "distributed"}

@@ -7,8 +7,8 @@ from typing import Any
 
 from gymdeck.engine.config.request import build_request
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.policy import store
 from gymdeck.engine.policy.policy import Policy
+from gymdeck.engine.runs import policies
 from gymdeck.engine.runs.create import create_run
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.foreground import supervise
@@ -17,7 +17,7 @@ from gymdeck.engine.runs.home import Home
 
 def load_policy(run_folder: str | os.PathLike[str], checkpoint: str | int = "best") -> Policy:
     """A run's "best" or "last" policy, or that of a numbered checkpoint."""
-    return store.load_policy(Run(Path(run_folder).expanduser()), checkpoint)
+    return policies.load_policy(Run(Path(run_folder).expanduser()), checkpoint)
 
 
 def train(

@@ -10,7 +10,7 @@ import numpy as np
 
 from gymdeck.engine.archive import load_tree
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.create import create_run
@@ -78,7 +78,7 @@ class Deck:
 
 def open_trainer(run):
     config = run.config()
-    return Trainer(config, run_layout(config, run.code), run, Stopwatch(0))
+    return Trainer(config, run_env_spec(config, run.code), run, Stopwatch(0))
 
 
 def train_here(run, each=lambda trainer: None):

@@ -4,14 +4,14 @@ import copy
 import shlex
 from typing import Any
 
-from gymdeck.engine.config.checks import check_config
 from gymdeck.engine.config.grid import Grid, parse_grid, stored_grid
 from gymdeck.engine.config.presets import load_preset, overlay, save_preset
 from gymdeck.engine.config.request import BUDGETS, Request, with_new_budget
-from gymdeck.engine.config.resolve import resolve_with_layout
 from gymdeck.engine.config.schema import SETTINGS, flatten, format_value, parse_value
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.checks import check_config
+from gymdeck.engine.planning.resolve import resolve_with_spec
 from gymdeck.engine.runs.create import create_run
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home, check_name
@@ -78,17 +78,17 @@ class Draft:
             count *= 1 if key in request.values else len(values)
         return count
 
-    def defaults(self) -> tuple[dict[str, str], Layout]:
+    def defaults(self) -> tuple[dict[str, str], EnvironmentSpec]:
         """What each field is unless changed, given the environment, agent and budget. This tries the environment."""
         values = {key: value for key, value in self._first_values().items() if key in DECIDING}
-        config, layout = resolve_with_layout(Request(self.source, values), self.home.presets)
+        config, env_spec = resolve_with_spec(Request(self.source, values), self.home.presets)
         stored = {key: ",".join(map(as_text, values)) for key, values in self._stored_grid.items()}
         texts = {key: as_text(value) for key, value in flatten(config).items()}
-        return {**texts, **stored, SEEDS: str(self._stored_seeds), LIVE_VIEW: "false"}, layout
+        return {**texts, **stored, SEEDS: str(self._stored_seeds), LIVE_VIEW: "false"}, env_spec
 
     def check(self) -> None:
         """Refuse settings that cannot work together. Of a sweep, this checks the first run."""
-        check_config(*resolve_with_layout(Request(self.source, self._first_values()), self.home.presets))
+        check_config(*resolve_with_spec(Request(self.source, self._first_values()), self.home.presets))
 
     def start(self) -> list[Run]:
         request, grid = self._plan()

@@ -8,20 +8,20 @@ import tensorflow as tf
 from tf_agents.agents.categorical_dqn import categorical_dqn_agent
 from tf_agents.trajectories import StepType, TimeStep, Trajectory
 
-from gymdeck.engine.agents.base import Assembly, TensorLearner
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import FlatNetwork
-from gymdeck.engine.agents.support import Support
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner, Report
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.support import Support
+from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner
 from gymdeck.engine.policy.layers import Expectation
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import evaluate
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner, Report
 
 log = logging.getLogger("gymdeck")
 
@@ -84,8 +84,8 @@ def assemble(kit: Kit) -> Assembly:
 class C51Learner(TensorLearner):
     """With agent.widen_support, it looks before each round whether the targets would be clipped."""
 
-    def __init__(self, config: Config, layout: Layout) -> None:
-        super().__init__(config, layout, assemble)
+    def __init__(self, config: Config, env_spec: EnvironmentSpec) -> None:
+        super().__init__(config, env_spec, assemble)
         self.support = self._atoms = Support(config.agent.min_value, config.agent.max_value)
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
@@ -126,5 +126,5 @@ class C51Learner(TensorLearner):
         log.info(f"Widened the range of returns to [{wider.low:.4g}, {wider.high:.4g}].")
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return C51Learner(config, layout)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return C51Learner(config, env_spec)

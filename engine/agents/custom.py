@@ -11,24 +11,24 @@ from tf_agents.agents.tf_agent import TFAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.trajectories import StepType, Trajectory
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner
-from gymdeck.engine.agents.freezing import changes_variables, freeze, trace
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.repeatable import order_gradients, random_ops_seeded_by, seed_keras
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.envs.usercode import load_reference
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.policy_graphs import changes_variables, freeze, trace
+from gymdeck.engine.learning.repeatable import order_gradients, random_ops_seeded_by, seed_keras
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner
 from gymdeck.engine.policy.layers import Graph
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
-from gymdeck.engine.usercode import load_reference
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, functools.partial(assemble, code=run.code))
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, functools.partial(assemble, code=run.code))
 
 
 def assemble(kit: Kit, code: Path | None = None) -> Assembly:

@@ -6,14 +6,14 @@ import tensorflow as tf
 from tf_agents.agents import tf_agent
 from tf_agents.agents.ddpg import ddpg_agent
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, transition
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import Critic, FlatNetwork
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.networks import Critic, FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner, transition
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 
 def deterministic_actor(kit: Kit) -> FlatNetwork:
@@ -53,5 +53,5 @@ def assemble(kit: Kit) -> Assembly:
     return assemble_around(ddpg_agent.DdpgAgent, kit, actor, [kit.critic()], target_actor_network=target)
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, assemble)

@@ -4,14 +4,14 @@ import tensorflow as tf
 from tf_agents.agents.dqn import dqn_agent
 from tf_agents.trajectories import TimeStep
 
-from gymdeck.engine.agents.base import Assembly, TensorLearner, transition
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import FlatNetwork
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner, transition
 from gymdeck.engine.policy.layers import Dueling
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 
 def next_values(target_values: tf.Tensor, choosing_values: tf.Tensor) -> tf.Tensor:
@@ -49,5 +49,5 @@ def assemble(kit: Kit) -> Assembly:
     return Assembly(agent, chain, [online.flat], lambda batch: {"loss": agent.train(transition(batch)).loss})
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, assemble)

@@ -18,14 +18,14 @@ from tf_agents.policies import (
 )
 from tf_agents.utils import common
 
-from gymdeck.engine.agents.base import Assembly, TensorLearner, transition
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.naf_networks import NafNetwork, Part
 from gymdeck.engine.config.sections.agent import ExploreSettings
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.naf_networks import NafNetwork, Part
+from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner, transition
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 
 def advantage(entries: tf.Tensor, offsets: tf.Tensor) -> tf.Tensor:
@@ -119,5 +119,5 @@ def assemble(kit: Kit) -> Assembly:
     return Assembly(agent, *agent.network.acting(), lambda batch: {"loss": agent.train(transition(batch)).loss})
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, assemble)

@@ -13,16 +13,16 @@ import tensorflow_probability as tfp
 from tf_agents.agents.ppo import ppo_clip_agent
 from tf_agents.trajectories import time_step
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import FlatNetwork
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner
 from gymdeck.engine.policy.layers import Spread
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 # TF-Agents warns of any optimizer but Keras', though only the `train` that goes unused here would need one.
 logging.getLogger("absl").addFilter(lambda record: "non-TF2 optimizer" not in str(record.msg))
@@ -179,5 +179,5 @@ def assemble(kit: Kit) -> Assembly:
     return Assembly(agent, agent.actor.chain, [agent.actor.flat], agent.update)
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return PpoLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return PpoLearner(config, env_spec, assemble)

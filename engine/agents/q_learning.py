@@ -6,15 +6,15 @@ import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.config.table import table_axes
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.learning.learner import Learner, Report
+from gymdeck.engine.planning.table import table_axes
 from gymdeck.engine.policy.layers import Lookup
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner, Report
 
 # The row, the action, the reward, the discount (0 at a terminal state) and the next row.
 Step = tuple[int, int, float, float, int]
@@ -32,9 +32,9 @@ def update(table: list[list[float]], steps: Iterable[Step], rate: float) -> floa
 
 
 class TableLearner:
-    def __init__(self, config: Config, layout: Layout) -> None:
-        low, high, buckets = zip(*table_axes(config, layout), strict=True)
-        self._lookup = Lookup(low, high, buckets, layout.actions.count)
+    def __init__(self, config: Config, env_spec: EnvironmentSpec) -> None:
+        low, high, buckets = zip(*table_axes(config, env_spec), strict=True)
+        self._lookup = Lookup(low, high, buckets, env_spec.actions.count)
         self.network = Network((self._lookup,), "values")
         self._gamma = config.agent.gamma
         self._table = np.full(self._lookup.shapes()[0], config.table.initial_value)
@@ -66,5 +66,5 @@ class TableLearner:
         self._table[:] = state["table"]
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TableLearner(config, layout)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TableLearner(config, env_spec)

@@ -4,11 +4,11 @@ import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner, Report
 
 
 class RandomLearner:
@@ -28,5 +28,5 @@ class RandomLearner:
         pass
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
     return RandomLearner()

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import tensorflow as tf
 from tf_agents.agents.td3 import td3_agent
 
-from gymdeck.engine.agents.base import Assembly, TensorLearner
 from gymdeck.engine.agents.ddpg import assemble_around, deterministic_actor
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import FlatNetwork
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 # In deviations: the paper clips noise of 0.2 at 0.5.
 _NOISE_LIMIT = 2.5
@@ -63,5 +63,5 @@ def assemble(kit: Kit) -> Assembly:
     )
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, assemble)

@@ -8,14 +8,14 @@ import tensorflow as tf
 from tf_agents.agents import data_converter, tf_agent
 from tf_agents.policies import actor_policy, greedy_policy
 
-from gymdeck.engine.agents.base import Assembly, Losses, TensorLearner, refuse_weights, transition
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import Critic, SquashedActor
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner
+from gymdeck.engine.learning.networks import Critic, SquashedActor
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner, refuse_weights, transition
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Learner
 
 # Beyond this, compiling takes longer than it saves.
 _MOST_UNROLLED = 32
@@ -149,5 +149,5 @@ def assemble(kit: Kit) -> Assembly:
     return Assembly(agent, agent.actor.chain, [agent.actor.flat], agent.update)
 
 
-def make_learner(config: Config, layout: Layout, run: Run) -> Learner:
-    return TensorLearner(config, layout, assemble)
+def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    return TensorLearner(config, env_spec, assemble)

@@ -11,9 +11,9 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.hosts import Hosts
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS, Layout
 from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import Abandoned, EnvError
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.adapter import Senses
 from gymdeck.engine.host.copies import Rules
@@ -48,7 +48,7 @@ class EnvBatch:
     def __init__(
         self,
         config: Config,
-        layout: Layout,
+        env_spec: EnvironmentSpec,
         next_seed: Callable[[], int | None],
         *,
         count: int,
@@ -59,10 +59,10 @@ class EnvBatch:
         env, self._next_seed = config.env, next_seed
         self.hosts = hosts or open_hosts(config, code, count, config.env.processes)
         self._rules = Rules(
-            layout.max_episode_steps, repeat, env.history, env.falls, env.fall_reward is not None, hosts is None
+            env_spec.max_episode_steps, repeat, env.history, env.falls, env.fall_reward is not None, hosts is None
         )
-        self._by_default = layout.max_episode_steps in DEFAULT_LIMITS and not self.hosts.facts.limit
-        self.senses = Senses(layout.observations, count, env.frame_stack, repeat if env.history else 1)
+        self._by_default = env_spec.max_episode_steps in DEFAULT_LIMITS and not self.hosts.facts.limit
+        self.senses = Senses(env_spec.observations, count, env.frame_stack, repeat if env.history else 1)
         self._newest = [self.senses.views[share, -1] for share in self.hosts.shares]
         self._seeds: list[int | None] = [None] * count
         self._ages = [0] * count

@@ -9,20 +9,20 @@ from typing import Any, NamedTuple, Self
 import msgspec
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS, Layout
 from gymdeck.engine.envs.process import EnvError, HostProcess
 from gymdeck.engine.envs.python import program
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.host import Host
-from gymdeck.engine.host.layout import ActionLayout, ObservationLayout
 from gymdeck.engine.host.serve import explain
+from gymdeck.engine.host.specs import ActionSpec, ObservationSpec
 
 
 class Facts(msgspec.Struct):
     """What a host says of the environment that it made."""
 
-    observations: ObservationLayout
-    actions: ActionLayout
+    observations: ObservationSpec
+    actions: ActionSpec
     # The observation and action spaces, as they print.
     spaces: list[str]
     # The name of the unwrapped environment's class.
@@ -36,9 +36,9 @@ class Facts(msgspec.Struct):
     removed: list[str] = []
     packages: dict[str, str] = {}
 
-    def layout(self, config: Config) -> Layout:
+    def env_spec(self, config: Config) -> EnvironmentSpec:
         limit = config.env.max_episode_steps or self.limit or DEFAULT_LIMITS[0]
-        return Layout(self.observations, self.actions, limit, self.threshold)
+        return EnvironmentSpec(self.observations, self.actions, limit, self.threshold)
 
 
 class Site(NamedTuple):

@@ -10,10 +10,10 @@ import gymnasium
 import msgspec
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.catalog import game_system, install_command, needed_extra
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host import quirks
 from gymdeck.engine.host.load import find_spec
+from gymdeck.engine.tasks.catalog import game_system, install_command, needed_extra
 
 Env = gymnasium.Env[Any, Any]
 

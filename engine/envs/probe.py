@@ -19,7 +19,6 @@ from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.schema import SETTINGS
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs import freezing
-from gymdeck.engine.envs.catalog import game_system, is_built_in, needed_extra
 from gymdeck.engine.envs.frozen import (
     Code,
     Frozen,
@@ -31,12 +30,13 @@ from gymdeck.engine.envs.frozen import (
     variable_marks,
 )
 from gymdeck.engine.envs.hosts import BUILT_IN, Facts, Hosts, Site
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS, Layout
 from gymdeck.engine.envs.originals import check_originals
 from gymdeck.engine.envs.process import Abandoned, EnvError
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.envs.trial import check_brightness, run_trial
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import user_variables
+from gymdeck.engine.tasks.catalog import game_system, is_built_in, needed_extra
 
 # The settings of `env` that a trial depends on. Leaving out the rest lets the runs of a sweep share one.
 _TRIED = ("id", "python", "kwargs", "timeout", "image_shrink", "grey")
@@ -59,20 +59,20 @@ _guard = threading.RLock()
 _holding = threading.local()
 
 
-def probe(config: Config, code: Path | None = None) -> Layout:
+def probe(config: Config, code: Path | None = None) -> EnvironmentSpec:
     """The environment's spaces and limits. Raises InputError, with the fix, if it cannot be trained on."""
     facts, traits, _ = tried(config, code)
-    layout = facts.layout(config)
+    env_spec = facts.env_spec(config)
     longer = traits.long_episodes and not config.env.max_episode_steps
-    return replace(layout, max_episode_steps=DEFAULT_LIMITS[1]) if longer else layout
+    return replace(env_spec, max_episode_steps=DEFAULT_LIMITS[1]) if longer else env_spec
 
 
-def run_layout(config: Config, code: Path | None = None) -> Layout:
+def run_env_spec(config: Config, code: Path | None = None) -> EnvironmentSpec:
     """As `probe`, for a worker, in which making a built-in task is quicker than a trial."""
     if not is_built_in(config.env.id, config.env.python):
         return probe(config, code)
     with open_hosts(config, code, 1, 1) as hosts:
-        return hosts.facts.layout(config)
+        return hosts.facts.env_spec(config)
 
 
 def tried(config: Config, code: Path | None = None) -> Tried:

@@ -9,10 +9,10 @@ from msgspec import Struct
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Episode
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS
 from gymdeck.engine.envs.notices import cut_notice, wrapper_notices
 from gymdeck.engine.envs.probe import open_hosts, probe, tried
 from gymdeck.engine.envs.python import program
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.host.adapter import random_actions
 
@@ -90,10 +90,10 @@ def report_on(config: Config, seconds: float) -> Report:
 
 
 def _random_play(config: Config, seconds: float) -> tuple[list[Episode], dict[str, tuple[float, float]]]:
-    layout, random = probe(config), np.random.default_rng(0)
+    env_spec, random = probe(config), np.random.default_rng(0)
     with open_hosts(config, None, 1, 1, trial=True) as hosts:
-        envs = EnvBatch(config, layout, itertools.count().__next__, count=1, repeat=1, hosts=hosts)
+        envs = EnvBatch(config, env_spec, itertools.count().__next__, count=1, repeat=1, hosts=hosts)
         deadline = time.monotonic() + seconds
         while len(envs.ended) < _MOST_EPISODES and (envs.env_steps == 0 or time.monotonic() < deadline):
-            envs.step(random_actions(layout.actions, random, 1))
+            envs.step(random_actions(env_spec.actions, random, 1))
         return [episode for _, episode in envs.ended], hosts.ask("findings")[0]["ranges"]

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.hosts import BUILT_IN, Facts, Hosts, Site
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS
 from gymdeck.engine.envs.process import EnvError
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.adapter import random_actions
 from gymdeck.engine.host.copies import Rules

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import check_output
-from gymdeck.engine.host.layout import Choice, Leaf
+from gymdeck.engine.host.specs import Choice, Leaf
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.processes import spawn
@@ -51,7 +51,7 @@ def metadata_path(file_format: Format, path: Path) -> Path:
 
 def describe_policy(spec: PolicySpec) -> dict[str, Any]:
     """All that a caller has to know beyond the model's own signature."""
-    actions, leaves = spec.layout.actions, spec.layout.observations.leaves
+    actions, leaves = spec.env_spec.actions, spec.env_spec.observations.leaves
     slots = [spec.inputs.slots] if spec.inputs.slots > 1 else []
     inputs = [
         {

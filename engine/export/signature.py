@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from gymdeck.engine.host.layout import ActionLayout, Image, Leaf
+from gymdeck.engine.host.specs import ActionSpec, Image, Leaf
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.tensor_ops import TensorOps
 
 
 def policy_function(policy: Policy, inputs: Sequence[dict[str, Any]]) -> Any:
     """`inputs` are those of the metadata, one for each leaf of the observation."""
-    layout, slots = policy.spec.layout, policy.spec.inputs.slots
+    env_spec, slots = policy.spec.env_spec, policy.spec.inputs.slots
 
     @tf.function(
         input_signature=[tf.TensorSpec([None, *each["shape"]], tf.float32, each["name"]) for each in inputs],
@@ -24,11 +24,11 @@ def policy_function(policy: Policy, inputs: Sequence[dict[str, Any]]) -> Any:
     )
     def act(*observations: tf.Tensor) -> dict[str, tf.Tensor]:
         parts = [
-            _encoded(values, leaf, layout.observations.image)
-            for values, leaf in zip(observations, layout.observations.leaves, strict=True)
+            _encoded(values, leaf, env_spec.observations.image)
+            for values, leaf in zip(observations, env_spec.observations.leaves, strict=True)
         ]
-        features = tf.reshape(tf.concat(parts, -1), (-1, slots, layout.observations.size))
-        return {"action": _action(policy.decide(features, TensorOps()), layout.actions)}
+        features = tf.reshape(tf.concat(parts, -1), (-1, slots, env_spec.observations.size))
+        return {"action": _action(policy.decide(features, TensorOps()), env_spec.actions)}
 
     return act
 
@@ -56,10 +56,10 @@ def _pixels(values: tf.Tensor, leaf: Leaf, image: Image) -> tf.Tensor:
     return tf.floor(pixels + 0.5 / averaged) if averaged > 1 else pixels
 
 
-def _action(decided: tf.Tensor, layout: ActionLayout) -> tf.Tensor:
-    if layout.discrete:
-        return tf.cast(decided, tf.int64) + layout.start
-    low, high = np.array(layout.low), np.array(layout.high)
+def _action(decided: tf.Tensor, env_spec: ActionSpec) -> tf.Tensor:
+    if env_spec.discrete:
+        return tf.cast(decided, tf.int64) + env_spec.start
+    low, high = np.array(env_spec.low), np.array(env_spec.high)
     scaled = np.float32((high + low) / 2) + decided * np.float32((high - low) / 2)
-    scaled = tf.reshape(TensorOps().clip(scaled, np.float32(low), np.float32(high)), (-1, *layout.shape))
-    return tf.cast(tf.round(scaled), tf.int64) if np.dtype(layout.dtype).kind in "iub" else scaled
+    scaled = tf.reshape(TensorOps().clip(scaled, np.float32(low), np.float32(high)), (-1, *env_spec.shape))
+    return tf.cast(tf.round(scaled), tf.int64) if np.dtype(env_spec.dtype).kind in "iub" else scaled

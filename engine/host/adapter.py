@@ -8,7 +8,7 @@ from typing import Any, Callable
 import numpy as np
 
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout
+from gymdeck.engine.host.specs import ActionSpec, Choice, Image, Leaf, ObservationSpec
 
 _OVERSHOOT = 128
 
@@ -27,13 +27,13 @@ class Senses:
     (with history) several observations that followed it. Where there was none, it is zero.
     """
 
-    def __init__(self, layout: ObservationLayout, count: int, frame_stack: int, slots: int) -> None:
-        self.layout = layout
-        self.views = np.zeros((count, frame_stack, slots, layout.size), layout.dtype)
-        self.features = self.views.reshape(count, frame_stack * slots, layout.size)
-        self._write = _writer(layout)
+    def __init__(self, spec: ObservationSpec, count: int, frame_stack: int, slots: int) -> None:
+        self.spec = spec
+        self.views = np.zeros((count, frame_stack, slots, spec.size), spec.dtype)
+        self.features = self.views.reshape(count, frame_stack * slots, spec.size)
+        self._write = _writer(spec)
         self._newest = [list(view[-1]) for view in self.views]
-        self._counts = np.array(layout.counts)
+        self._counts = np.array(spec.counts)
 
     def begin(self, index: int, observation: Any) -> None:
         self.views[index] = 0
@@ -55,7 +55,7 @@ class Senses:
 
     def check(self) -> None:
         """Refuse values that would poison training, naming the field."""
-        if self.layout.dtype == "uint8":
+        if self.spec.dtype == "uint8":
             return
         newest = self.views[:, -1]
         if not np.isfinite(newest).all():
@@ -65,11 +65,11 @@ class Senses:
             codes = newest[..., -len(self._counts) :]
             wrong = (codes < 0) | (codes >= self._counts)
             if wrong.any():
-                column = self.layout.size - len(self._counts) + np.argwhere(wrong)[0, -1]
+                column = self.spec.size - len(self._counts) + np.argwhere(wrong)[0, -1]
                 raise RunError(f"{self._field(column)} is outside its discrete space")
 
     def _field(self, column: int) -> str:
-        for leaf, columns in _columns(self.layout):
+        for leaf, columns in _columns(self.spec):
             if column < columns.stop:
                 element = np.unravel_index(column - columns.start, leaf.shape) if leaf.kind != "image" else ()
                 return leaf.name + "".join(f"[{index}]" for index in element)
@@ -79,43 +79,43 @@ class Senses:
 class Motor:
     """Turns a batch of the agent's actions into the environment's."""
 
-    def __init__(self, layout: ActionLayout) -> None:
-        self.layout = layout
-        self._low, self._high = np.array(layout.low), np.array(layout.high)
+    def __init__(self, spec: ActionSpec) -> None:
+        self.spec = spec
+        self._low, self._high = np.array(spec.low), np.array(spec.high)
         self._middle, self._half = (self._high + self._low) / 2, (self._high - self._low) / 2
-        self._whole = np.dtype(layout.dtype).kind in "iub"
-        self._plain = layout.dtype == "float32" and set(layout.low) == {-1} and set(layout.high) == {1}
+        self._whole = np.dtype(spec.dtype).kind in "iub"
+        self._plain = spec.dtype == "float32" and set(spec.low) == {-1} and set(spec.high) == {1}
 
     def __call__(self, actions: np.ndarray) -> list[Any]:
-        layout = self.layout
-        if layout.discrete:
-            return [action + layout.start for action in actions.tolist()]
+        spec = self.spec
+        if spec.discrete:
+            return [action + spec.start for action in actions.tolist()]
         if self._plain:
             scaled = np.minimum(np.maximum(actions, -1), 1)
         else:
             scaled = np.clip(self._middle + actions * self._half, self._low, self._high)
             scaled = np.rint(scaled) if self._whole else scaled
-        return [row.reshape(layout.shape) for row in scaled.astype(layout.dtype, copy=False)]
+        return [row.reshape(spec.shape) for row in scaled.astype(spec.dtype, copy=False)]
 
 
-def random_actions(layout: ActionLayout, random: np.random.Generator, count: int) -> np.ndarray:
-    if layout.discrete:
-        return random.integers(layout.count, size=count)
-    return random.random((count, layout.size), np.float32) * 2 - 1
+def random_actions(spec: ActionSpec, random: np.random.Generator, count: int) -> np.ndarray:
+    if spec.discrete:
+        return random.integers(spec.count, size=count)
+    return random.random((count, spec.size), np.float32) * 2 - 1
 
 
-def _columns(layout: ObservationLayout) -> list[tuple[Leaf, slice]]:
+def _columns(spec: ObservationSpec) -> list[tuple[Leaf, slice]]:
     columns, start = [], 0
-    for leaf in layout.leaves:
-        stop = start + (layout.pixels if leaf.kind == "image" else leaf.size)
+    for leaf in spec.leaves:
+        stop = start + (spec.pixels if leaf.kind == "image" else leaf.size)
         columns.append((leaf, slice(start, stop)))
         start = stop
     return columns
 
 
-def _writer(layout: ObservationLayout) -> Callable[[Any, np.ndarray], None]:
-    columns = _columns(layout)
-    only = layout.leaves[0] if len(columns) == 1 and not layout.leaves[0].path else None
+def _writer(spec: ObservationSpec) -> Callable[[Any, np.ndarray], None]:
+    columns = _columns(spec)
+    only = spec.leaves[0] if len(columns) == 1 and not spec.leaves[0].path else None
 
     def write_any(observation: Any, row: np.ndarray) -> None:
         if type(observation) is Encoded:
@@ -123,7 +123,7 @@ def _writer(layout: ObservationLayout) -> Callable[[Any, np.ndarray], None]:
             return
         for leaf, span in columns:
             value = follow(observation, leaf)
-            row[span] = 0 if value is ABSENT else _encode(value, leaf, layout.image)
+            row[span] = 0 if value is ABSENT else _encode(value, leaf, spec.image)
 
     # The two commonest spaces skip the general path, which would cost more than a simple environment's step.
     def write_vector(observation: Any, row: np.ndarray) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.adapter import Motor, Senses
-from gymdeck.engine.host.layout import ActionLayout, ObservationLayout
+from gymdeck.engine.host.specs import ActionSpec, ObservationSpec
 from gymdeck.engine.host.user_env import UserEnv
 from gymdeck.engine.host.wrappers import allow_steps
 
@@ -58,8 +58,8 @@ class Copies:
     def __init__(
         self,
         envs: Sequence[Any],
-        observations: ObservationLayout,
-        actions: ActionLayout,
+        observations: ObservationSpec,
+        actions: ActionSpec,
         pulse: Callable[[], None] | None = None,
     ) -> None:
         self.copies = [Copy(env) for env in envs]
@@ -80,7 +80,7 @@ class Copies:
         Returns for each: the reward to train on, whether bootstrapping ends, the steps taken, and if the episode
         ended, (score, steps, fell, cut short by the limit). The observations are then in `senses`.
         """
-        actions = np.asarray(actions, int if self._motor.layout.discrete else np.float32)
+        actions = np.asarray(actions, int if self._motor.spec.discrete else np.float32)
         outcomes, pulse = [], self._pulse
         for index, (copy, seed, action, moved) in enumerate(
             zip(self.copies, seeds, actions.tolist(), self._motor(actions))
@@ -98,8 +98,8 @@ class Copies:
         return outcomes
 
     def no_actions(self) -> np.ndarray:
-        layout = self._motor.layout
-        return np.zeros(len(self.copies) if layout.discrete else (len(self.copies), layout.size))
+        spec = self._motor.spec
+        return np.zeros(len(self.copies) if spec.discrete else (len(self.copies), spec.size))
 
     def state(self) -> list[dict[str, Any]]:
         return [
@@ -142,7 +142,7 @@ class Copies:
             return True
         self._begin(index, copy, state["seed"])
         copy.actions = list(state["actions"])
-        kind = int if self._motor.layout.discrete else np.float32
+        kind = int if self._motor.spec.discrete else np.float32
         for action in self._motor(np.array(copy.actions, kind)) if copy.actions else ():
             if copy.over:
                 return False

@@ -1,4 +1,4 @@
-"""Reading the spaces of Gymnasium or gym into a layout, and refusing those that cannot work."""
+"""Reading the spaces of Gymnasium or gym into specs, and refusing those that cannot work."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, Iterator
 import numpy as np
 
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.layout import ActionLayout, Choice, Image, Leaf, ObservationLayout
+from gymdeck.engine.host.specs import ActionSpec, Choice, Image, Leaf, ObservationSpec
 
 MAX_VALUES = 10**7
 _SMALLEST_IMAGE, _LARGEST_IMAGE = 16, 128
@@ -23,21 +23,21 @@ def is_a(thing: Any, *names: str) -> bool:
     return any(ancestor.__name__ in names for ancestor in type(thing).__mro__)
 
 
-def read_observations(space: Any, image_shrink: int = 0, grey: bool = False) -> ObservationLayout:
+def read_observations(space: Any, image_shrink: int = 0, grey: bool = False) -> ObservationSpec:
     found = list(_leaves(space, ()))
     images = [(leaf, image) for leaf, part in found if (image := _as_image(part, image_shrink, grey))]
     chosen, image = max(images, key=lambda pair: pair[0].size, default=(None, None))
     leaves = [replace(leaf, kind="image") if leaf is chosen else leaf for leaf, _ in found if leaf.size]
     leaves.sort(key=lambda leaf: ("image", "box", "discrete").index(leaf.kind))
-    layout = ObservationLayout(tuple(leaves), image)
-    if not 0 < layout.size + sum(layout.counts) <= MAX_VALUES:
+    spec = ObservationSpec(tuple(leaves), image)
+    if not 0 < spec.size + sum(spec.counts) <= MAX_VALUES:
         raise InputError(f"An observation must have 1 to {MAX_VALUES:,} values, counting each Discrete one-hot.")
-    return layout
+    return spec
 
 
-def read_actions(space: Any) -> ActionLayout:
+def read_actions(space: Any) -> ActionSpec:
     if is_a(space, "Discrete"):
-        return ActionLayout(str(space.dtype), count=int(space.n), start=int(getattr(space, "start", 0)))
+        return ActionSpec(str(space.dtype), count=int(space.n), start=int(getattr(space, "start", 0)))
     if not is_a(space, "Box") or not space.low.size:
         raise InputError(
             f"Actions must be Discrete or a bounded Box, not {space}. "
@@ -46,7 +46,7 @@ def read_actions(space: Any) -> ActionLayout:
     low, high = (bound.astype(float).ravel() for bound in (space.low, space.high))
     if not space.is_bounded() or max(-low.min(), high.max()) > _UNBOUNDED:
         raise InputError("The action space has no bounds. Give its Box a finite low and high.")
-    return ActionLayout(str(space.dtype), shape=_shape(space), low=tuple(low.tolist()), high=tuple(high.tolist()))
+    return ActionSpec(str(space.dtype), shape=_shape(space), low=tuple(low.tolist()), high=tuple(high.tolist()))
 
 
 def _leaves(space: Any, path: tuple[Any, ...]) -> Iterator[tuple[Leaf, Any]]:

@@ -14,15 +14,15 @@ from gymdeck.engine.host.adapter import ABSENT, follow
 from gymdeck.engine.host.attributes import Attributes, changes
 from gymdeck.engine.host.copies import Copies
 from gymdeck.engine.host.frozen import FrozenFiles
-from gymdeck.engine.host.layout import ObservationLayout
 from gymdeck.engine.host.randomness import global_state
+from gymdeck.engine.host.specs import ObservationSpec
 from gymdeck.engine.host.user_env import module_roots
 
 
 class Study:
     """Stands in for `Copies.tick`. Attributes are compared after each reset with seed 0."""
 
-    def __init__(self, copies: Copies, observations: ObservationLayout, files: FrozenFiles | None) -> None:
+    def __init__(self, copies: Copies, observations: ObservationSpec, files: FrozenFiles | None) -> None:
         self._copies, self._leaves, self._files = copies, observations.leaves, files
         self._env = copies.copies[0].env
         self._seconds: list[tuple[float, float]] = []

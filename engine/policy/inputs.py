@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
-from gymdeck.engine.host.layout import ObservationLayout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.host.specs import ObservationSpec
 from gymdeck.engine.policy.ops import Array, Ops
 
 _LIMIT = np.float32(10)
@@ -21,15 +21,15 @@ class Scaling(NamedTuple):
 
 
 class Inputs(Struct, frozen=True):
-    observations: ObservationLayout
+    observations: ObservationSpec
     # Observations in each input: frame_stack, times the action repeat if there is history.
     slots: int
     # raw, for tables: the encoded values as they are. Otherwise discrete values become one-hot.
     form: Literal["raw", "plain", "normalized"]
 
     @classmethod
-    def of(cls, config: Config, layout: Layout) -> "Inputs":
-        env, seen = config.env, layout.observations
+    def of(cls, config: Config, env_spec: EnvironmentSpec) -> "Inputs":
+        env, seen = config.env, env_spec.observations
         slots = env.frame_stack * (env.action_repeat if env.history else 1)
         if config.agent.name in ("q-learning", "random"):
             return cls(seen, slots, "raw")

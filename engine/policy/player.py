@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import DEFAULT_LIMITS
 from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import EnvError
+from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.adapter import Encoded
 from gymdeck.engine.host.copies import Rules
@@ -42,7 +42,7 @@ class Player:
 
     def play(self, policy: Policy, seed: int) -> Iterator[Moment]:
         """One episode. Between moments, `frame()` shows the current one."""
-        limit = policy.spec.layout.max_episode_steps
+        limit = policy.spec.env_spec.max_episode_steps
         self._ask("follow", tuple(Rules(limit)))
         observation = self.reset(seed)
         policy.reset(seed)
@@ -57,7 +57,7 @@ class Player:
 
     def has_no_limit(self, policy: Policy) -> bool:
         """Whether its time limit is only gymdeck's default."""
-        return policy.spec.layout.max_episode_steps in DEFAULT_LIMITS and not self.facts.limit
+        return policy.spec.env_spec.max_episode_steps in DEFAULT_LIMITS and not self.facts.limit
 
     def frame(self) -> np.ndarray:
         """[height, width, 3] bytes."""

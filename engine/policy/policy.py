@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from gymdeck.engine.archive import Tree
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.host.adapter import Encoded, Motor, Senses, random_actions
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor, Scaling
@@ -15,7 +15,7 @@ from gymdeck.engine.policy.ops import NUMPY, Array, Ops
 
 
 class PolicySpec(msgspec.Struct, frozen=True):
-    layout: Layout
+    env_spec: EnvironmentSpec = msgspec.field(name="layout")
     inputs: Inputs
     network: Network
     action_repeat: int
@@ -54,8 +54,8 @@ class Policy:
         spec = self.spec
         if self._senses is None:
             slots = spec.action_repeat if spec.history else 1
-            self._senses = Senses(spec.layout.observations, 1, spec.frame_stack, slots)
-            self._motor = Motor(spec.layout.actions)
+            self._senses = Senses(spec.env_spec.observations, 1, spec.frame_stack, slots)
+            self._motor = Motor(spec.env_spec.actions)
         try:
             self._observe(self._senses, observation)
         except RunError as error:
@@ -73,7 +73,7 @@ class Policy:
         """The greedy actions, in the agent's terms, for a batch of encoded observations."""
         if self.spec.network.head == "random":
             self._random = self._random or np.random.default_rng()
-            return random_actions(self.spec.layout.actions, self._random, len(features))
+            return random_actions(self.spec.env_spec.actions, self._random, len(features))
         return self.spec.network.greedy(ops, self.outputs(features, ops))
 
     def to_tree(self) -> Tree:
@@ -88,7 +88,7 @@ class Policy:
     def _observe(self, senses: Senses, observation: Any) -> None:
         spec = self.spec
         slot = (self._step - 1) % spec.action_repeat
-        frame = spec.layout.observations.leaves[0]
+        frame = spec.env_spec.observations.leaves[0]
         if (
             spec.takes_stacks
             and not isinstance(observation, Encoded)

@@ -19,7 +19,6 @@ import numpy as np
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
-from gymdeck.engine.envs.catalog import is_built_in
 from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.errors import RunError, describe
@@ -27,6 +26,7 @@ from gymdeck.engine.policy.inputs import Scaling
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.scoring import HostScorer, Scorer, chunks, copies_for, play_on
 from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
+from gymdeck.engine.tasks.catalog import is_built_in
 
 
 class Job(msgspec.Struct):

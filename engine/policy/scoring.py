@@ -136,7 +136,7 @@ def play_on(
 ) -> list[Episode]:
     waiting, spec = iter(seeds), policy.spec
     envs = EnvBatch(
-        config, spec.layout, lambda: next(waiting, None), count=hosts.count, repeat=spec.action_repeat, hosts=hosts
+        config, spec.env_spec, lambda: next(waiting, None), count=hosts.count, repeat=spec.action_repeat, hosts=hosts
     )
     policy.reset(seeds[0])
     while len(envs.ended) < len(seeds):

@@ -7,7 +7,6 @@ from pathlib import Path
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.catalog import is_built_in
 from gymdeck.engine.envs.frozen import Frozen, Version, digest_of, read_frozen, variable_marks
 from gymdeck.engine.envs.originals import check_originals, differs, edited_files, names
 from gymdeck.engine.envs.probe import probe, staged, traits_of
@@ -16,6 +15,7 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.sources import meaning_of
 from gymdeck.engine.processes import user_variables
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.tasks.catalog import is_built_in
 
 
 def freeze(run: Run, config: Config) -> None:
@@ -129,10 +129,10 @@ def latest_code(run: Run, config: Config) -> Path | None:
 
 
 def _check_fit(run: Run, config: Config, source: Path, frozen: Frozen | None) -> None:
-    from gymdeck.engine.policy.store import load_policy
+    from gymdeck.engine.runs.policies import load_policy
 
     try:
-        before = frozen.facts.layout(config) if frozen and frozen.facts else load_policy(run).spec.layout
+        before = frozen.facts.env_spec(config) if frozen and frozen.facts else load_policy(run).spec.env_spec
     except InputError:
         return  # It has learned nothing yet.
     after = probe(config, source)

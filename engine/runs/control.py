@@ -68,9 +68,9 @@ def launch(
 
 def check_resumable(run: Run, status: Status) -> None:
     """Refuse a run that its worker would refuse, while that still leaves its state and its budget as they are."""
-    from gymdeck.engine.runs.resuming import find_footing
+    from gymdeck.engine.runs.resuming import find_resume_point
 
-    find_footing(run, config := run.config(), status)
+    find_resume_point(run, config := run.config(), status)
     if status.python or run.code.exists() or ":" in status.agent:
         from gymdeck.engine.runs.code import check_code
 
@@ -81,7 +81,7 @@ def take_latest_code(run: Run, budget: Budget | None = None) -> None:
     """Freeze the user's files anew, for the run's next worker. A paused run stops: its hosts hold the old code."""
     from gymdeck.engine.runs import code
     from gymdeck.engine.runs.budget import with_budget
-    from gymdeck.engine.runs.resuming import find_footing
+    from gymdeck.engine.runs.resuming import find_resume_point
 
     status, config = run.status(), run.config()
     if status.live and status.state != "paused":
@@ -90,7 +90,7 @@ def take_latest_code(run: Run, budget: Budget | None = None) -> None:
         with_budget(config, status, budget)
     elif status.state == "finished":
         raise InputError(f"{run.name} has finished. To train on, give it a larger --steps, --episodes or --minutes.")
-    find_footing(run, config, status)
+    find_resume_point(run, config, status)
     if latest := code.latest_code(run, config):
         stop(run)
         with run.claim():
@@ -124,7 +124,7 @@ def checkpoint(run: Run) -> Status:
 
 def change(run: Run, key: str, value: float) -> Status:
     """Change a live setting. The run records it in its config, with the step."""
-    from gymdeck.engine.config.checks import check_change
+    from gymdeck.engine.planning.checks import check_change
 
     check_change(run.config(), key, value)
     return _send(run, Command("change", key, value))

@@ -10,10 +10,10 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe, traits_of
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs.code import freeze
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint

@@ -7,12 +7,12 @@ from typing import Any
 
 from gymdeck.engine.config.schema import flatten, format_value
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.config.table import table_axes
 from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.policy.store import read_checkpoint
+from gymdeck.engine.planning.table import table_axes
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
+from gymdeck.engine.runs.policies import read_checkpoint
 from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.safe_policy import copy_safe_policy
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
-from gymdeck.engine.envs.catalog import install_command
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.processes import cores
 from gymdeck.engine.runs import control, queue
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
+from gymdeck.engine.tasks.catalog import install_command
 
 POLL_SECONDS = 0.2
 _MOST_AT_ONCE = 128

@@ -14,7 +14,7 @@ from gymdeck.engine.runs.status import LOST, Status
 from gymdeck.engine.runs.tables import COLUMNS, check_header
 
 
-class Footing(NamedTuple):
+class ResumePoint(NamedTuple):
     # The newest whole checkpoint's content, or None for a run that has never saved one.
     state: Tree | None
     # Newer checkpoints that are of no further use.
@@ -23,12 +23,12 @@ class Footing(NamedTuple):
     notices: list[str]
 
 
-def find_footing(
+def find_resume_point(
     run: Run,
     config: Config,
     status: Status,
     read_replay: Callable[[Path, list[segments.Span]], None] = segments.check_rows,
-) -> Footing:
+) -> ResumePoint:
     """Raises DamagedError if the run cannot go on without losing results or mislabelling them."""
     for table in COLUMNS:
         check_header(run, table)
@@ -49,7 +49,7 @@ def find_footing(
         _check_config(run, config, checkpoint, state)
         if notices:
             notices.append(f"Falling back to checkpoint {checkpoint.number}.")
-        return Footing(state, spoiled, notices)
+        return ResumePoint(state, spoiled, notices)
     if not notices and status.error == LOST and any(run.table_file(table).exists() for table in COLUMNS):
         notices.append("There is none.")
     if notices:
@@ -57,7 +57,7 @@ def find_footing(
             f"No checkpoint is whole, so {run.name} cannot go on. {notices[0]} Its results are untouched. "
             f"Restore its checkpoints from a copy, or train it anew from {run.config_file}."
         )
-    return Footing(None, [], [])
+    return ResumePoint(None, [], [])
 
 
 def check_unedited(run: Run) -> None:

@@ -92,8 +92,8 @@ class Status(msgspec.Struct):
         """Fill in the parts that repeat the config."""
         # Imported here because `ls` and `show` need no config, and have to start quickly.
         from gymdeck.engine.config.agents import split_reference
-        from gymdeck.engine.envs.catalog import is_built_in
         from gymdeck.engine.envs.python import program
+        from gymdeck.engine.tasks.catalog import is_built_in
 
         self.python = None if is_built_in(config.env.id, config.env.python) else program(config.env.python)
         names = (config.env.id, config.agent.name)

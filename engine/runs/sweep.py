@@ -12,12 +12,12 @@ import msgspec
 
 from gymdeck.engine.config.grid import stored_grid
 from gymdeck.engine.config.request import BUDGETS, Request
-from gymdeck.engine.config.resolve import resolve, resolve_with_layout
 from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
+from gymdeck.engine.planning.resolve import resolve, resolve_with_spec
 from gymdeck.engine.runs.control import check_resumable
 from gymdeck.engine.runs.create import name_stem, store_run
 from gymdeck.engine.runs.folder import Run
@@ -170,7 +170,7 @@ def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, A
         for key, value in given.items()
         if key != "agent.name" and not (key in SETTINGS and SETTINGS[key].agents)
     }
-    config, _ = resolve_with_layout(Request(request.source, general), home.presets)
+    config, _ = resolve_with_spec(Request(request.source, general), home.presets)
     task = {key: value for key, value in flatten(config).items() if key.startswith(_SHARED) and key not in _TUNING}
     # Naming the keyword arguments, even as none, would turn the environment's presets off.
     if not task["env.kwargs"]:

@@ -1,15 +1,15 @@
 """Turning a wish for a live setting into recorded changes that bring it about."""
 
-from gymdeck.engine.config.checks import check_change
 from gymdeck.engine.config.schema import flatten, with_values
 from gymdeck.engine.config.settings import Change, Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.checks import check_change
 
 _SCHEDULED = ("agent.learning_rate", "explore.epsilon")
 
 
-def with_change(config: Config, layout: Layout, change: Change) -> tuple[Change, ...]:
+def with_change(config: Config, env_spec: EnvironmentSpec, change: Change) -> tuple[Change, ...]:
     """The config's changes, and after them those that make `change` hold.
 
     A schedule runs from its start to its floor, so a new value for the setting itself moves both.
@@ -22,7 +22,7 @@ def with_change(config: Config, layout: Layout, change: Change) -> tuple[Change,
     now = flatten(with_values(config, {each.key: each.value for each in past}))
     values = {key: value}
     if start not in _SCHEDULED:
-        if layout.actions.discrete:
+        if env_spec.actions.discrete:
             raise InputError(f"{key} needs continuous actions. Change explore.epsilon instead.")
     elif now[f"{start}_schedule"] == "constant":
         if key != start:

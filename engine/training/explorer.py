@@ -7,29 +7,29 @@ from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.sections.agent import ExploreSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.host.adapter import random_actions
-from gymdeck.engine.host.layout import ActionLayout
+from gymdeck.engine.host.specs import ActionSpec
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
 from gymdeck.engine.policy.ops import NUMPY, Ops
 from gymdeck.engine.policy.policy import Policy
 
 
 class Explorer:
-    def __init__(self, config: Config, layout: ActionLayout, random: np.random.Generator) -> None:
-        self._layout, self._random, self._count = layout, random, config.env.count
+    def __init__(self, config: Config, env_spec: ActionSpec, random: np.random.Generator) -> None:
+        self._env_spec, self._random, self._count = env_spec, random, config.env.count
         # On-policy agents need each action as it was drawn; the adapter clips it for the environment.
         self._clips = agent_info(config.agent.name).experience == "replay"
         self._ops = Ops()
         self._ops.random = random
-        self._drift: np.ndarray = np.zeros((self._count, layout.size), np.float32)
+        self._drift: np.ndarray = np.zeros((self._count, env_spec.size), np.float32)
 
     def random(self) -> np.ndarray:
-        return random_actions(self._layout, self._random, self._count)
+        return random_actions(self._env_spec, self._random, self._count)
 
     def act(self, policy: Policy, features: np.ndarray, settings: ExploreSettings, epsilon: float) -> np.ndarray:
         if epsilon >= 1 or policy.spec.network.head == "random":
             return self.random()
         actions = self._sample(policy, policy.outputs(features, self._ops))
-        if not self._layout.discrete:
+        if not self._env_spec.discrete:
             actions = self._with_noise(actions, settings)
         if epsilon:
             chosen = self._random.random(self._count) < epsilon
@@ -49,7 +49,7 @@ class Explorer:
             return np.asarray((outputs + self._random.gumbel(size=outputs.shape)).argmax(-1))
         if network.head not in ("squashed", "normal"):
             return np.array(network.greedy(NUMPY, outputs))
-        size = self._layout.size
+        size = self._env_spec.size
         deviations = np.exp(NUMPY.clip(outputs[:, size:], *LOG_DEVIATION_RANGE))
         drawn: np.ndarray = outputs[:, :size] + deviations * self._normal()
         return np.tanh(drawn) if network.head == "squashed" else drawn

@@ -10,10 +10,10 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
+from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.runs.folder import Run, Table
 from gymdeck.engine.runs.tables import COLUMNS
 from gymdeck.engine.training.events import Events, event_file_name
-from gymdeck.engine.training.learner import Report
 from gymdeck.engine.training.superseded import Superseded
 from gymdeck.engine.training.table_writer import Mark, TableWriter
 from gymdeck.engine.words import number
@@ -152,11 +152,11 @@ class Recorder:
 
 
 def _marks(checkpoint: Tree, totals: Totals) -> dict[Table, Mark]:
-    judge, state = checkpoint["judge"], checkpoint["recorder"]
+    evaluator, state = checkpoint["judge"], checkpoint["recorder"]
     ends: dict[Table, tuple[int, int]] = {
         "metrics": (totals.rows, totals.row_steps),
         "episodes": (totals.episodes, totals.episodes),
-        "evaluations": (judge["begun"] - bool(judge["case"]), judge["judged_step"]),
+        "evaluations": (evaluator["begun"] - bool(evaluator["case"]), evaluator["judged_step"]),
     }
     checksums = state.get("checksums", {})
     return {table: Mark(*end, state["sizes"][table], checksums.get(table)) for table, end in ends.items()}

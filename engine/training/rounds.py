@@ -11,19 +11,21 @@ from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
-from gymdeck.engine.envs.catalog import game_system
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning import seeds
+from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.replay.buffer import Experience, Replay
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training import schedules, seeds
+from gymdeck.engine.tasks.catalog import family_of
+from gymdeck.engine.training import schedules
 from gymdeck.engine.training.explorer import Explorer
-from gymdeck.engine.training.guard import Guard
-from gymdeck.engine.training.learner import LearnerThread, Report
+from gymdeck.engine.training.learner_thread import LearnerThread
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.recorder import Recorder
+from gymdeck.engine.training.shield import Shield
 
 
 class Rounds:
@@ -34,27 +36,29 @@ class Rounds:
 
     recorder: Recorder
 
-    def __init__(self, config: Config, layout: Layout, run: Run) -> None:
-        self.config, self._layout = config, layout
+    def __init__(self, config: Config, env_spec: EnvironmentSpec, run: Run) -> None:
+        self.config, self._env_spec = config, env_spec
         self._kind = agent_info(config.agent.name).experience
         self._random = {name: seeds.stream(config, name) for name in ("episodes", "exploration", "replay")}
         env = config.env
         self.envs = EnvBatch(
             config,
-            layout,
+            env_spec,
             lambda: seeds.training_seed(self._random["episodes"]),
             count=env.count,
             repeat=env.action_repeat,
             code=run.code,
         )
-        self.learning = LearnerThread(config, layout, run)
-        self._inputs = Inputs.of(config, layout)
+        self.learning = LearnerThread(config, env_spec, run)
+        self._inputs = Inputs.of(config, env_spec)
         self._preprocess = Preprocessor(self._inputs)
         self.normalizer = Normalizer(self._inputs)
-        self._explorer = Explorer(config, layout.actions, self._random["exploration"])
-        self._guard = Guard(config, layout, run) if config.safety.policy else None
+        self._explorer = Explorer(config, env_spec.actions, self._random["exploration"])
+        self._guard = Shield(config, env_spec, run) if config.safety.policy else None
         self._newest = self.envs.senses.views[:, -1]
-        self._no_action = np.zeros(env.count if layout.actions.discrete else (env.count, layout.actions.size), np.int32)
+        self._no_action = np.zeros(
+            env.count if env_spec.actions.discrete else (env.count, env_spec.actions.size), np.int32
+        )
         rows = config.train.collect_steps + env.frame_stack
         if self._kind == "replay":
             rows = -(-config.replay.capacity // env.count)
@@ -205,8 +209,8 @@ class Rounds:
 
     def _make_policy(self, weights: np.ndarray, action_repeat: int) -> Policy:
         env, network = self.config.env, self.learning.learner.network
-        takes_stacks = game_system(env.id) == "atari"
-        limit = self.config.eval.max_episode_steps or self._layout.max_episode_steps
-        layout = replace(self._layout, max_episode_steps=limit)
-        spec = PolicySpec(layout, self._inputs, network, action_repeat, env.history, env.frame_stack, takes_stacks)
+        takes_stacks = family_of(env.id).takes_stacks
+        limit = self.config.eval.max_episode_steps or self._env_spec.max_episode_steps
+        env_spec = replace(self._env_spec, max_episode_steps=limit)
+        spec = PolicySpec(env_spec, self._inputs, network, action_repeat, env.history, env.frame_stack, takes_stacks)
         return Policy(spec, weights, self.normalizer.scaling, self.envs.env_steps)

@@ -7,7 +7,7 @@ from gymdeck.engine.replay import segments
 from gymdeck.engine.replay.buffer import Replay
 from gymdeck.engine.runs.checkpoints import checkpoint_path, list_checkpoints
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.resuming import Footing, find_footing
+from gymdeck.engine.runs.resuming import ResumePoint, find_resume_point
 
 
 class Saver:
@@ -23,19 +23,19 @@ class Saver:
         self._spans, self.count = spans, self.count + 1
         self._prune()
 
-    def load(self, config: Config) -> Footing:
+    def load(self, config: Config) -> ResumePoint:
         """The newest whole checkpoint, with its replay loaded. No file changes."""
         status = self._run.status()
-        footing = find_footing(
+        point = find_resume_point(
             self._run, config, status, lambda folder, spans: segments.load_rows(self._replay, folder, spans)
         )
-        self._spans = footing.state["replay"] if footing.state else []
+        self._spans = point.state["replay"] if point.state else []
         self.count = max([status.checkpoints, *(each.number for each in list_checkpoints(self._run))])
-        return footing
+        return point
 
-    def tidy(self, footing: Footing) -> None:
+    def tidy(self, point: ResumePoint) -> None:
         """Put aside what is of no use, once it is certain that the run goes on."""
-        for checkpoint in footing.spoiled:
+        for checkpoint in point.spoiled:
             checkpoint.path.rename(checkpoint.path.with_suffix(".damaged"))
         for folder in (self._run.path, self._run.checkpoints):
             for leftover in folder.glob(".*.npz.*.partial"):

@@ -9,9 +9,9 @@ import msgspec
 
 from gymdeck.engine.archive import DamagedError, Tree, load_tree
 from gymdeck.engine.config.settings import Change, Config
-from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.envs.notices import cut_notice
 from gymdeck.engine.envs.probe import traits_of
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.policy.store import read_policy
@@ -21,7 +21,7 @@ from gymdeck.engine.runs.config_record import check_record, config_record, write
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.training.changes import with_change
-from gymdeck.engine.training.judge import Judge
+from gymdeck.engine.training.evaluator import Evaluator
 from gymdeck.engine.training.recorder import Recorder
 from gymdeck.engine.training.rounds import Rounds
 from gymdeck.engine.training.saving import Saver
@@ -35,19 +35,19 @@ _PATIENCE = 0.03
 class Trainer:
     """Built, it stands where the run's newest whole checkpoint left off."""
 
-    def __init__(self, config: Config, layout: Layout, run: Run, stopwatch: Stopwatch) -> None:
-        self._run, self._layout, self._stopwatch = run, layout, stopwatch
-        self.rounds = Rounds(config, layout, run)
+    def __init__(self, config: Config, env_spec: EnvironmentSpec, run: Run, stopwatch: Stopwatch) -> None:
+        self._run, self._env_spec, self._stopwatch = run, env_spec, stopwatch
+        self.rounds = Rounds(config, env_spec, run)
         # With only one copy of the environment, training and evaluation take turns on it, between episodes.
         self._takes_turns = traits_of(config, run.code).exclusive == "machine"
-        self.judge = Judge(config, run, self.rounds.envs.lend if self._takes_turns else None)
+        self.evaluator = Evaluator(config, run, self.rounds.envs.lend if self._takes_turns else None)
         self._saver = Saver(run, self.rounds.replay, config.run.keep_checkpoints)
         self._next_evaluation = 0 if config.eval.at_start else config.eval.every
         self._earlier_split: dict[str, float] = {}
         self._saving_seconds = 0.0
         self._closing = False
-        footing = self._saver.load(config)
-        state, self.notices = footing.state, list(footing.notices)
+        point = self._saver.load(config)
+        state, self.notices = point.state, list(point.notices)
         if state:
             self._restore(state)
         elif config.run.start_from:
@@ -59,14 +59,14 @@ class Trainer:
         self.recorder = self.rounds.recorder = Recorder(config, run, state, superseded)
         self.notices += self.recorder.notices
         if state:
-            self.judge.restore(state["judge"], state["best"])
+            self.evaluator.restore(state["judge"], state["best"])
         else:
             run.best_file.unlink(missing_ok=True)
         if note_version(run, self.rounds.envs.env_steps):
-            self.judge.forget_scores()
+            self.evaluator.forget_scores()
         self.saved_at = stopwatch.read()
-        self._saver.tidy(footing)
-        if footing.notices:
+        self._saver.tidy(point)
+        if point.notices:
             self.save()  # The newest checkpoint has to be the one that the tables go with.
 
     @property
@@ -75,18 +75,18 @@ class Trainer:
 
     def work(self) -> Iterator[None]:
         """Train to the end. At each of the frequent yields, the run can be saved or left."""
-        judge, envs = self.judge, self.rounds.envs
-        judge.wake()
+        evaluator, envs = self.evaluator, self.rounds.envs
+        evaluator.wake()
         while True:
             yield
             config, steps = self.config, envs.env_steps
-            if judge.case:
-                due = self._takes_turns or steps >= min(judge.case.due, self._next_evaluation)
-                if (due or config.run.threads == 1) and not judge.decided(_PATIENCE):
+            if evaluator.pending:
+                due = self._takes_turns or steps >= min(evaluator.pending.due, self._next_evaluation)
+                if (due or config.run.threads == 1) and not evaluator.is_done(_PATIENCE):
                     continue
                 if due:
-                    self.recorder.evaluated(judge.conclude())
-            if judge.solved and config.run.stop_when_solved:
+                    self.recorder.evaluated(evaluator.conclude())
+            if evaluator.solved and config.run.stop_when_solved:
                 break
             if config.eval.every and steps >= self._next_evaluation and (not self._takes_turns or all(envs.over)):
                 self._begin_evaluation()
@@ -102,20 +102,20 @@ class Trainer:
 
     def close(self) -> None:
         """Close every copy of the environment."""
-        self.judge.rest()
+        self.evaluator.rest()
         self.rounds.envs.close()
 
     def save(self, *, kept: bool = False) -> None:
         if self._closing:
             return
-        rounds, best = self.rounds, self.judge.best
+        rounds, best = self.rounds, self.evaluator.best
         state = {"rounds": rounds.state()}
         began = time.perf_counter()
         state |= {
             "config": config_record(self.config, rounds.envs.env_steps),
             "policy": rounds.snapshot().to_tree(),
             "best": best.to_tree() if best else {},
-            "judge": self.judge.state(),
+            "judge": self.evaluator.state(),
             "recorder": self.recorder.state(),
             "trainer": {
                 "next_evaluation": self._next_evaluation,
@@ -134,7 +134,7 @@ class Trainer:
         self._refuse_if_closing()
         change = Change(self.rounds.envs.env_steps + 1, key, value)
         stored = self._stored_config()
-        self._adopt(msgspec.structs.replace(stored, changes=with_change(stored, self._layout, change)))
+        self._adopt(msgspec.structs.replace(stored, changes=with_change(stored, self._env_spec, change)))
         log.info(f"Changed {key} to {value:g} from step {change.step:,}.")
 
     def set_budget(self, budget: Mapping[str, float], status: Status) -> None:
@@ -160,9 +160,11 @@ class Trainer:
         status.env_steps, status.episodes, status.updates = self.rounds.envs.env_steps, totals.episodes, totals.updates
         status.falls = None if self.config.env.falls == "none" else totals.falls
         status.recent_return, status.trend = totals.recent_return, totals.trend
-        status.best_return, status.solved = self.judge.best_return, self.judge.solved
+        status.best_return, status.solved = self.evaluator.best_return, self.evaluator.solved
         status.checkpoints = self._saver.count
-        status.notices = self.notices + cut_notice([each for each in (self.rounds.envs.cut, self.judge.cut) if each])
+        status.notices = self.notices + cut_notice(
+            [each for each in (self.rounds.envs.cut, self.evaluator.cut) if each]
+        )
         status.rows = self.recorder.rows
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
         status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
@@ -170,13 +172,17 @@ class Trainer:
     def _close(self) -> Iterator[None]:
         """Judge the last policy and write a last row. A larger budget goes on from the checkpoint before all this."""
         self._closing = True
-        judge, config, steps = self.judge, self.config, self.rounds.envs.env_steps
-        while config.eval.every and judge.judged_step < steps and not (judge.solved and config.run.stop_when_solved):
-            if not judge.case:
+        evaluator, config, steps = self.evaluator, self.config, self.rounds.envs.env_steps
+        while (
+            config.eval.every
+            and evaluator.evaluated_step < steps
+            and not (evaluator.solved and config.run.stop_when_solved)
+        ):
+            if not evaluator.pending:
                 self._begin_evaluation()
-            while not judge.decided(_PATIENCE):
+            while not evaluator.is_done(_PATIENCE):
                 yield
-            self.recorder.evaluated(judge.conclude())
+            self.recorder.evaluated(evaluator.conclude())
         if steps > self.recorder.totals.row_steps:
             self._row()
         self.recorder.flush()
@@ -203,8 +209,8 @@ class Trainer:
                 write_whole(superseded.place(file), file.read_bytes())
 
     def _begin_evaluation(self) -> None:
-        policy = self.rounds.snapshot(self.judge.begun)
-        self.judge.begin(policy, self.recorder.totals.episodes, self._stopwatch.read(), self.rounds.envs.carried())
+        policy = self.rounds.snapshot(self.evaluator.begun)
+        self.evaluator.begin(policy, self.recorder.totals.episodes, self._stopwatch.read(), self.rounds.envs.carried())
 
     def _row(self) -> None:
         self.recorder.row(self.rounds.envs.env_steps, self._stopwatch.read(), self.rounds.scheduled())
@@ -213,7 +219,7 @@ class Trainer:
         split = {
             "environment": self.rounds.env_seconds,
             "learning": self.rounds.learning.seconds,
-            "evaluation": self.judge.seconds,
+            "evaluation": self.evaluator.seconds,
             "checkpoints": self._saving_seconds,
         }
         return {name: round(seconds + self._earlier_split.get(name, 0), 3) for name, seconds in split.items()}

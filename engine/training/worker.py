@@ -14,16 +14,17 @@ import msgspec
 
 from gymdeck.engine.envs.frozen import read_frozen
 from gymdeck.engine.envs.notices import wrapper_notices
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.envs.process import Abandoned
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import write_whole
-from gymdeck.engine.policy.store import load_policy, save_policy
+from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.runs.code import code_notices
 from gymdeck.engine.runs.commands import Command, pending, refuse
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.runs.status import State
 from gymdeck.engine.training import watchdog
 from gymdeck.engine.training.heartbeat import Heartbeat
@@ -92,9 +93,9 @@ class Worker:
         if status.python:
             log.info(f"The environment runs in {status.python}.")
         notices = code_notices(run, config)
-        layout = run_layout(config, run.code)
-        status.memory = footprint(config, layout)
-        trainer = heartbeat.trainer = Trainer(config, layout, run, self._stopwatch)
+        env_spec = run_env_spec(config, run.code)
+        status.memory = footprint(config, env_spec)
+        trainer = heartbeat.trainer = Trainer(config, env_spec, run, self._stopwatch)
         run.write_origin(status)
         facts = trainer.rounds.envs.hosts.facts
         trainer.notices += notices + wrapper_notices(facts) + self._note_versions(facts.packages)
@@ -113,7 +114,7 @@ class Worker:
         trainer.close()
         if config.run.final_video:
             self._record_video(trainer)
-        log.info("Finished%s.", ", solved" if trainer.judge.solved else "")
+        log.info("Finished%s.", ", solved" if trainer.evaluator.solved else "")
         return "finished"
 
     def _give_up(self, error: Abandoned) -> State:
@@ -156,7 +157,7 @@ class Worker:
         elif command.action == "change":
             trainer.change(command.key, command.value)
         elif command.action == "pause" and not self._paused:
-            trainer.judge.rest()
+            trainer.evaluator.rest()
             trainer.save()
             self._stopwatch.stop()
             self._paused = True
@@ -164,7 +165,7 @@ class Worker:
         elif command.action == "wake" and self._paused:
             trainer.set_budget(command.budget, self._heartbeat.status)
             self._stopwatch.go()
-            trainer.judge.wake()
+            trainer.evaluator.wake()
             self._paused = False
             log.info("Going on.")
         elif command.budget:

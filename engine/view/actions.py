@@ -21,11 +21,11 @@ _MOST_SHOWN = 24
 
 def show_action(facts: Facts, action: Any) -> list[tuple[str, float]]:
     """What `Frame.actions` holds, for an action in the agent's terms."""
-    layout = facts.actions
-    count = layout.count or layout.size
+    env_spec = facts.actions
+    count = env_spec.count or env_spec.size
     known = facts.action_names or _NAMES.get(facts.kind, ())
     names = [str(name).lower() for name in known] if len(known) == count else [str(index) for index in range(count)]
-    if layout.discrete:
+    if env_spec.discrete:
         chosen = -1 if action is None else int(action)
         shown = range(count) if count <= _MOST_SHOWN else [max(chosen, 0)]
         return [(names[index], float(index == chosen)) for index in shown]

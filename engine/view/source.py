@@ -6,9 +6,10 @@ from pathlib import Path
 
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.policy.policy import Policy
-from gymdeck.engine.policy.store import load_policy, read_policy
+from gymdeck.engine.policy.store import read_policy
 from gymdeck.engine.runs.commands import Command, post
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.view.messages import LIVE
 
 _SECONDS_BETWEEN_REQUESTS = 2.0

@@ -85,10 +85,10 @@ class Stream:
         self._frame.last_score = self._frame.score
 
     def _note(self, policy: Policy, moment: Moment) -> None:
-        frame, layout = self._frame, policy.spec.layout.actions
+        frame, env_spec = self._frame, policy.spec.env_spec.actions
         frame.source, frame.env_steps = self._source.label, policy.env_steps
         frame.step, frame.score = moment.steps, moment.score
-        frame.actions, frame.discrete = show_action(self._player.facts, moment.action), layout.discrete
+        frame.actions, frame.discrete = show_action(self._player.facts, moment.action), env_spec.discrete
 
     def _send(self) -> None:
         began, used = time.monotonic(), time.process_time()

@@ -35,8 +35,8 @@ def check(
 ) -> None:
     """Try an environment, and report on it. Trains nothing."""
     from gymdeck.engine.config.request import build_request
-    from gymdeck.engine.config.resolve import resolve
     from gymdeck.engine.envs.report import report_on
+    from gymdeck.engine.planning.resolve import resolve
 
     request = build_request(source, settings or [], env, python=python)
     report = report_on(resolve(request, Home(home).presets), seconds)

@@ -26,7 +26,7 @@ def export(
 ) -> None:
     """Write a run's policy as a model that plays without gymdeck."""
     from gymdeck.engine.export.portable import SUFFIXES, export_policy, metadata_path
-    from gymdeck.engine.policy.store import load_policy
+    from gymdeck.engine.runs.policies import load_policy
 
     run = Home(home).run(name)
     by_suffix = {suffix: each for each, suffix in SUFFIXES.items()}

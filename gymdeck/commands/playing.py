@@ -34,7 +34,7 @@ def evaluate(
     from gymdeck.engine.envs.notices import cut_notice
     from gymdeck.engine.policy.scorers import open_scorer
     from gymdeck.engine.policy.scoring import score
-    from gymdeck.engine.policy.store import load_policy
+    from gymdeck.engine.runs.policies import load_policy
 
     run = Home(home).run(name)
     config = run.config()
@@ -83,7 +83,7 @@ def video(
 ) -> None:
     """Record a run's policy. Needs no display."""
     from gymdeck.engine.export.video import record_video
-    from gymdeck.engine.policy.store import load_policy
+    from gymdeck.engine.runs.policies import load_policy
 
     run = Home(home).run(name)
     seeds, path = _seeds(seed, episodes), output or Path(f"{run.name}.mp4")

@@ -40,7 +40,7 @@ def watch(
 
     run = Home(home).run(name) if name else Run(TRAINED_WALKER)
     if checkpoint != LIVE or not ((status := run.status()).live or status.state == "queued"):
-        from gymdeck.engine.policy.store import load_policy
+        from gymdeck.engine.runs.policies import load_policy
 
         load_policy(run, "best" if checkpoint == LIVE else checkpoint)
     code = None

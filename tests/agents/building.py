@@ -5,16 +5,18 @@ from gymnasium import spaces
 
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.spaces import read_actions, read_observations
 from gymdeck.engine.replay.buffer import Experience
 
 
 def setting(values, observations=2, actions=2):
-    """A config and a layout. A number stands for a box of that size."""
+    """A config and an environment's spec. A number stands for a box of that size."""
     config = with_values(Config(), {"run.mode": "graph", "run.learner_threads": 1, **values})
     seen, moved = (spaces.Box(-1, 1, (each,)) if isinstance(each, int) else each for each in (observations, actions))
-    return config, Layout(read_observations(seen, config.env.image_shrink, config.env.grey), read_actions(moved), 100)
+    return config, EnvironmentSpec(
+        read_observations(seen, config.env.image_shrink, config.env.grey), read_actions(moved), 100
+    )
 
 
 def experience(observation, action, reward, next_observation, discount=1.0, fell=False, valid=True):

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from gymdeck.engine.agents.adam import Adam
-from gymdeck.engine.agents.base import transition
-from gymdeck.engine.agents.kit import Kit, huber
-from gymdeck.engine.agents.networks import squash
 from gymdeck.engine.agents.sac import RepeatableSacAgent
 from gymdeck.engine.agents.tqc import quantile_loss, truncated_targets
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve_with_layout
+from gymdeck.engine.learning.adam import Adam
+from gymdeck.engine.learning.kit import Kit, huber
+from gymdeck.engine.learning.networks import squash
+from gymdeck.engine.learning.tensor_learner import transition
+from gymdeck.engine.planning.resolve import resolve_with_spec
 from gymdeck.engine.replay.buffer import Experience
 
 
@@ -59,7 +59,7 @@ def test_squashed_density():
 
 def test_sac_bootstraps_from_the_lower_target_critic():
     values = {"agent.gamma": 0.5, "agent.temperature": 1e-12}
-    agent = RepeatableSacAgent(kit := Kit(*resolve_with_layout(Request("pendulum", values))))
+    agent = RepeatableSacAgent(kit := Kit(*resolve_with_spec(Request("pendulum", values))))
     networks = (agent._critic_network_1, agent._critic_network_2)
     networks += (agent._target_critic_network_1, agent._target_critic_network_2)
     for network, constant in zip(networks, (1, 2, 40, 8), strict=True):

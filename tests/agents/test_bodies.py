@@ -9,8 +9,8 @@ from gymdeck import InputError
 from gymdeck.engine.config.presets import load_preset
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.catalog import needed_extra
 from gymdeck.engine.envs.make import make_env
+from gymdeck.engine.tasks.catalog import needed_extra
 
 BODIES = {"walker2d-bullet": "bullet", "humanoid-bullet": "bullet", "walker2d": "mujoco"}
 

@@ -5,8 +5,8 @@ import pytest
 from gymnasium import spaces
 
 from gymdeck.engine.agents import c51
-from gymdeck.engine.agents.support import Support
 from gymdeck.engine.config.presets import default_values
+from gymdeck.engine.learning.support import Support
 from gymdeck.engine.policy.pairs import evaluate
 from tests.agents.building import experience, setting
 

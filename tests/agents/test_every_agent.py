@@ -63,7 +63,7 @@ def test_learns_and_resumes_exactly(deck, tmp_path, agent, continuous):
         # Mid-round, mid-episode and mid-evaluation, with rows written after the checkpoint as a kill leaves them.
         steps = trainer.rounds.envs.env_steps
         if steps >= 1530 and not straight.checkpoints.exists():
-            assert trainer.judge.case
+            assert trainer.evaluator.pending
             trainer.save()
         if steps >= 2500 and not moved.path.exists():
             trainer.recorder.flush()

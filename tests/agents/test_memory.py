@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.config.checks import check_config
-from gymdeck.engine.config.memory import count_weights
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.planning.checks import check_config
+from gymdeck.engine.planning.memory import count_weights
 from tests.agents.building import setting
 
 PICTURE = spaces.Box(0, 255, (64, 64, 3), np.uint8)
@@ -24,11 +24,11 @@ PICTURE = spaces.Box(0, 255, (64, 64, 3), np.uint8)
     ],
 )
 def test_the_count_of_weights_is_that_of_the_networks(agent, observations, actions):
-    config, layout = setting({"agent.name": agent, "agent.layers": (64,)}, observations, actions)
-    kit = Kit(config, layout)
+    config, env_spec = setting({"agent.name": agent, "agent.layers": (64,)}, observations, actions)
+    kit = Kit(config, env_spec)
     importlib.import_module(f"gymdeck.engine.agents.{agent}").assemble(kit)
     learned = sum(int(np.prod(each.shape)) for adam in kit.optimizers.values() for each in adam._means)
-    assert count_weights(config, layout) == pytest.approx(learned, rel=0.05)
+    assert count_weights(config, env_spec) == pytest.approx(learned, rel=0.05)
 
 
 @pytest.mark.parametrize(
@@ -41,6 +41,6 @@ def test_the_count_of_weights_is_that_of_the_networks(agent, observations, actio
     ids=["input layer", "output layer", "table"],
 )
 def test_what_cannot_fit_is_refused(monkeypatch, values, observations, actions, message):
-    monkeypatch.setattr("gymdeck.engine.config.memory.memory", lambda: 300_000_000)
+    monkeypatch.setattr("gymdeck.engine.planning.memory.memory", lambda: 300_000_000)
     with pytest.raises(InputError, match=message):
         check_config(*setting({"run.steps": 1, "train.collect_steps": 1, **values}, observations, actions))

@@ -14,8 +14,8 @@ from tf_agents.trajectories import time_step
 from tf_agents.utils import common
 
 from gymdeck.engine.agents import naf
-from gymdeck.engine.agents.base import transition
-from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.tensor_learner import transition
 from gymdeck.engine.policy.pairs import evaluate
 from tests.agents.building import experience, setting, uniform
 
@@ -61,8 +61,8 @@ def test_finds_the_optimal_gain_of_a_linear_quadratic_problem():
     cost = scipy.linalg.solve_discrete_are(gamma**0.5 * a, gamma**0.5 * b, np.eye(2), np.eye(2) / 2)
     optimal = -gamma * np.linalg.solve(np.eye(2) / 2 + gamma * b.T @ cost @ b, b.T @ cost @ a)
     values = {"agent.name": "naf", "agent.gamma": gamma, "agent.tau": 0.05, "run.mode": "xla", "env.count": 25}
-    config, layout = setting({**SMALL, **values})
-    learner, random = naf.make_learner(config, layout, None), np.random.default_rng(0)
+    config, env_spec = setting({**SMALL, **values})
+    learner, random = naf.make_learner(config, env_spec, None), np.random.default_rng(0)
     for rate in np.geomspace(1e-2, 5e-4, 15):
         x, u = uniform(random, config, 2), uniform(random, config, 2)
         report = learner.learn(experience(x, u, -(x**2 + u**2 / 2).sum(-1), x @ a.T + u @ b.T), rate)

@@ -8,8 +8,9 @@ import pytest
 from gymnasium import spaces
 
 from gymdeck import InputError
-from gymdeck.engine.agents import imagination, naf, risk
-from gymdeck.engine.config.variant_checks import check_variants
+from gymdeck.engine.agents import naf
+from gymdeck.engine.learning import imagination, risk
+from gymdeck.engine.planning.variant_checks import check_variants
 from gymdeck.engine.runs.folder import Run
 from tests.agents.building import experience, setting, uniform
 from tests.support import outcome, train_here
@@ -51,8 +52,8 @@ def test_imagined_steps_follow_the_real_rules():
         return 0.5 * x + 0.3 * u, 100 * (x - u)[..., 0], x[..., 0] <= 0.5
 
     values = {"agent.name": "naf", "agent.layers": (), "imagination.updates": 2, "imagination.horizon": 3}
-    config, layout = setting({**values, "agent.batch_size": 64, "env.count": 2}, 1, 1)
-    learner = imagination.wrap(naf.make_learner(config, layout, None), config, layout)
+    config, env_spec = setting({**values, "agent.batch_size": 64, "env.count": 2}, 1, 1)
+    learner = imagination.wrap(naf.make_learner(config, env_spec, None), config, env_spec)
     random = np.random.default_rng(0)
     for _ in range(25):
         x, u = uniform(random, config, 1), uniform(random, config, 1)
@@ -112,9 +113,11 @@ def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck,
 
 
 def test_learning_the_risk_leaves_the_agent_alone_and_can_be_left_behind():
-    config, layout = setting({"agent.name": "naf", "agent.layers": (), "safety.learn_risk": True, "env.count": 1}, 1, 1)
-    alone, watched = naf.make_learner(config, layout, None), naf.make_learner(config, layout, None)
-    watched = risk.wrap(watched, config, layout)
+    config, env_spec = setting(
+        {"agent.name": "naf", "agent.layers": (), "safety.learn_risk": True, "env.count": 1}, 1, 1
+    )
+    alone, watched = naf.make_learner(config, env_spec, None), naf.make_learner(config, env_spec, None)
+    watched = risk.wrap(watched, config, env_spec)
     x = uniform(np.random.default_rng(0), config, 1)
     batches = experience(x, -x, x[..., 0], x)
     assert np.array_equal(alone.learn(batches, 0.01).weights, watched.learn(batches, 0.01).weights)

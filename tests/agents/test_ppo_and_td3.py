@@ -6,7 +6,7 @@ import tensorflow as tf
 from gymnasium import spaces
 
 from gymdeck.engine.agents import ppo, td3
-from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.learning.kit import Kit
 from tests.agents.building import experience, setting
 
 LINEAR = {"agent.name": "ppo", "agent.layers": (), "agent.gamma": 0.5, "ppo.gae_lambda": 0.5}

@@ -8,12 +8,12 @@ import tensorflow as tf
 from gymnasium import spaces
 
 from gymdeck.engine.agents import c51, dqn
-from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
-from gymdeck.engine.host.layout import ActionLayout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.spaces import read_observations
+from gymdeck.engine.host.specs import ActionSpec
+from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.policy.layers import Convolutions, Dueling, Expectation
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.tensor_ops import TensorOps
@@ -24,7 +24,7 @@ def first_loss(module, values, online, target, action, reward, discount):
     """The loss of one transition, for networks that give the outputs `online` and `target` in every state."""
     config = with_values(Config(), {"agent.layers": [], "agent.gamma": 0.5, **values})
     seen = read_observations(spaces.Box(0, 1, (1,)))
-    assembly = module.assemble(Kit(config, Layout(seen, ActionLayout("int64", count=2), 10)))
+    assembly = module.assemble(Kit(config, EnvironmentSpec(seen, ActionSpec("int64", count=2), 10)))
     for network, outputs in ((assembly.agent._q_network, online), (assembly.agent._target_q_network, target)):
         network.flat.assign(np.float32([*np.zeros(len(outputs)), *outputs]))
     state, flag = tf.zeros((1, 1)), tf.constant([False])

@@ -9,10 +9,10 @@ import gymdeck
 from gymdeck.engine.agents.q_learning import TableLearner, update
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError, RunError
-from gymdeck.engine.host.layout import ActionLayout
 from gymdeck.engine.host.spaces import read_observations
+from gymdeck.engine.host.specs import ActionSpec
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.tables import read_rows
@@ -21,7 +21,7 @@ from tests.support import train_here
 
 def learner_for(space, **values):
     config = with_values(Config(), {"agent.name": "q-learning", **values})
-    return TableLearner(config, Layout(read_observations(space), ActionLayout("int64", count=2), 10))
+    return TableLearner(config, EnvironmentSpec(read_observations(space), ActionSpec("int64", count=2), 10))
 
 
 def rows(learner, observations):

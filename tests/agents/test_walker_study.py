@@ -7,7 +7,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from gymdeck.engine.config.grid import stored_grid
 from gymdeck.engine.config.presets import preset_files
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs.tables import read_rows
 from tests.support import train_here
 

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gymdeck.engine.config.checks import check_combinations
 from gymdeck.engine.config.presets import list_presets, load_preset, preset_files
 from gymdeck.engine.config.request import Request, build_request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import SETTINGS, format_value, parse_value, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.toml_file import dump_config, read_config, read_values
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.checks import check_combinations
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs.home import check_name
 from tests.support import toy
 

@@ -41,11 +41,11 @@ nested = st.recursive(
 
 
 def network_input(space, observation, **settings):
-    layout = read_observations(space, **settings)
-    senses = Senses(layout, 1, 1, 1)
+    env_spec = read_observations(space, **settings)
+    senses = Senses(env_spec, 1, 1, 1)
     senses.begin(0, observation)
     senses.check()
-    return Preprocessor(Inputs(layout, 1, "plain"))(NUMPY, senses.features, None)[0]
+    return Preprocessor(Inputs(env_spec, 1, "plain"))(NUMPY, senses.features, None)[0]
 
 
 @given(nested, st.integers(0, 99))
@@ -58,12 +58,12 @@ def test_the_network_gets_the_values_that_gymnasium_flattens_to(space, seed):
 
 @given(discretes | boxes(), st.integers(0, 99))
 def test_actions_lie_in_the_space_and_reach_its_bounds(space, seed):
-    layout = read_actions(space)
-    if layout.discrete:
-        assert Motor(layout)(np.arange(space.n)) == list(range(space.start, space.start + space.n))
+    env_spec = read_actions(space)
+    if env_spec.discrete:
+        assert Motor(env_spec)(np.arange(space.n)) == list(range(space.start, space.start + space.n))
         return
-    drawn = np.random.default_rng(seed).uniform(-1.5, 1.5, layout.size)
-    lowest, highest, other = Motor(layout)(np.array([0 * drawn - 1, 0 * drawn + 1, drawn], np.float32))
+    drawn = np.random.default_rng(seed).uniform(-1.5, 1.5, env_spec.size)
+    lowest, highest, other = Motor(env_spec)(np.array([0 * drawn - 1, 0 * drawn + 1, drawn], np.float32))
     assert all(map(space.contains, (lowest, highest, other)))
     assert np.allclose(lowest, space.low) and np.allclose(highest, space.high)
 

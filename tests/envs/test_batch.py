@@ -7,27 +7,27 @@ import pytest
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.host.adapter import random_actions
 from tests.support import toy
 
 
-def play(envs, layout, ticks, seed):
+def play(envs, env_spec, ticks, seed):
     random, seen = np.random.default_rng(seed), []
     for _ in range(ticks):
-        seen.append((envs.step(random_actions(layout.actions, random, 3)), envs.senses.views.tobytes()))
+        seen.append((envs.step(random_actions(env_spec.actions, random, 3)), envs.senses.views.tobytes()))
     return seen
 
 
 def restored(values):
     config = with_values(Config(), values)
-    layout, seeds = run_layout(config), itertools.count()
-    first = EnvBatch(config, layout, seeds.__next__, count=3, repeat=2)
-    play(first, layout, 270, seed=0)
-    second = EnvBatch(config, layout, itertools.count(upcoming := next(seeds) + 1).__next__, count=3, repeat=2)
+    env_spec, seeds = run_env_spec(config), itertools.count()
+    first = EnvBatch(config, env_spec, seeds.__next__, count=3, repeat=2)
+    play(first, env_spec, 270, seed=0)
+    second = EnvBatch(config, env_spec, itertools.count(upcoming := next(seeds) + 1).__next__, count=3, repeat=2)
     assert upcoming > 4
     with closing(first), closing(second):
-        return second.restore(first.state()), play(first, layout, 100, seed=1), play(second, layout, 100, seed=1)
+        return second.restore(first.state()), play(first, env_spec, 100, seed=1), play(second, env_spec, 100, seed=1)
 
 
 @pytest.mark.parametrize(

@@ -9,15 +9,15 @@ import pytest
 from ale_py.vector_env import AtariVectorEnv
 
 import gymdeck
-from gymdeck.engine.config.memory import step_bytes
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.game import Shrinker
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.copies import CUT
+from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.runs.folder import Run
 from tests.support import outcome, train_here
 
@@ -110,7 +110,7 @@ def test_the_studys_frames_and_the_whole_picture():
 
 def test_a_million_steps_take_under_eight_gigabytes():
     config = configured(BREAKOUT, **{"env.frame_stack": 4})
-    assert 84 * 84 < step_bytes(config, run_layout(config)) < 8000
+    assert 84 * 84 < step_bytes(config, run_env_spec(config)) < 8000
 
 
 @needs_retro
@@ -158,7 +158,7 @@ def test_a_run_resumes_exactly_and_its_policy_takes_stacks(deck, tmp_path):
     assert outcome(copy) == outcome(run)
 
     policy, config = gymdeck.load_policy(run.path), run.config()
-    batch, plain = EnvBatch(config, policy.spec.layout, lambda: 3, count=1, repeat=1), make_env(config)
+    batch, plain = EnvBatch(config, policy.spec.env_spec, lambda: 3, count=1, repeat=1), make_env(config)
     batch.step(np.zeros(1, int))
     stack = np.zeros((4, 84, 84), np.uint8)
     stack[-1] = plain.reset(seed=3)[0]

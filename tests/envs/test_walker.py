@@ -7,9 +7,9 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.probe import run_layout
-from gymdeck.engine.policy.store import load_policy
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.policies import load_policy
 
 
 def play_both(env_id, seed, act):
@@ -49,7 +49,10 @@ def test_the_walker_that_ships_reaches_the_finish():
 
 def test_a_time_out_within_a_repeat_is_seen():
     config = with_values(Config(), {"env.id": "BipedalWalker-v3", "env.max_episode_steps": 4})
-    envs, plain = EnvBatch(config, run_layout(config), lambda: 0, count=1, repeat=3), gymnasium.make("BipedalWalker-v3")
+    envs, plain = (
+        EnvBatch(config, run_env_spec(config), lambda: 0, count=1, repeat=3),
+        gymnasium.make("BipedalWalker-v3"),
+    )
     action = np.full((1, 4), 0.5, np.float32)
     for _ in range(3):
         envs.step(action)

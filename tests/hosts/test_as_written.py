@@ -7,13 +7,13 @@ from gymnasium import spaces, wrappers
 
 from gymdeck import InputError
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.host.adapter import Senses
 from gymdeck.engine.host.spaces import read_observations
 from gymdeck.engine.host.wrappers import layers, without_normalisers
+from gymdeck.engine.planning.resolve import resolve
 from tests.hosts.writing import column, returns, train, write, write_env
 from tests.support import outcome
 

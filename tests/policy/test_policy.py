@@ -10,7 +10,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.policy.inputs import Inputs, Scaling
 from gymdeck.engine.policy.layers import Convolutions, Dense, Dueling
 from gymdeck.engine.policy.network import Network
@@ -41,14 +41,14 @@ def test_a_policy_acts_on_the_plain_environment_as_it_did_in_training(repeat, hi
         "max_episode_steps": 20,
     }
     config = with_values(Config(), {f"env.{key}": value for key, value in values.items()})
-    layout = run_layout(config)
-    inputs = Inputs.of(config, layout)
+    env_spec = run_env_spec(config)
+    inputs = Inputs.of(config, env_spec)
     network = Network((Dense(inputs.size, 1, "tanh"),), "action")
     scaling = Scaling(np.full(3, 0.5, np.float32), np.full(3, 2, np.float32))
-    spec = PolicySpec(layout, inputs, network, repeat, history, stack)
+    spec = PolicySpec(env_spec, inputs, network, repeat, history, stack)
     policy = Policy.from_tree(Policy(spec, network.initial(np.random.default_rng(0)), scaling).to_tree())
 
-    envs = EnvBatch(config, layout, itertools.count().__next__, count=1, repeat=repeat)
+    envs = EnvBatch(config, env_spec, itertools.count().__next__, count=1, repeat=repeat)
     while len(envs.ended) < 2:
         envs.step(policy.decide(envs.senses.features))
     env = make_env(config)

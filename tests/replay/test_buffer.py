@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Tick
-from gymdeck.engine.envs.probe import run_layout
+from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.replay import segments
 from gymdeck.engine.replay.buffer import Replay, Shaping
 from tests.support import toy
@@ -19,7 +19,7 @@ def filled(ticks=12, rows=100, each=lambda replay: None, **settings):
     config = with_values(
         Config(), {"env.id": toy("Counter"), **{f"env.{key}": value for key, value in settings.items()}}
     )
-    envs = EnvBatch(config, run_layout(config), itertools.count().__next__, count=2, repeat=config.env.action_repeat)
+    envs = EnvBatch(config, run_env_spec(config), itertools.count().__next__, count=2, repeat=config.env.action_repeat)
     actions = np.zeros(2, int)
     replay = Replay(rows, envs.senses.views[:, -1], actions, config.env.frame_stack)
     for _ in range(ticks):

@@ -12,9 +12,9 @@ import pytest
 from gymdeck.engine.archive import DamagedError, load_tree
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.errors import InputError, RunError
-from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.runs import control, queue
 from gymdeck.engine.runs.checkpoints import list_checkpoints
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.tables import COLUMNS, read_rows
 from tests.support import LAKE, contents, open_trainer, outcome, train_here

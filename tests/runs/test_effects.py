@@ -9,13 +9,14 @@ import pytest
 
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Change
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.policy.store import load_policy, read_policy
+from gymdeck.engine.planning.resolve import resolve
+from gymdeck.engine.policy.store import read_policy
 from gymdeck.engine.runs import commands, control, queue
 from gymdeck.engine.runs.checkpoints import list_checkpoints
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.runs.sweep import store_sweep
 from gymdeck.engine.runs.tables import read_rows
 from gymdeck.tui.draft import Draft

@@ -7,10 +7,10 @@ import pytest
 
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.host.layout import Leaf, ObservationLayout
+from gymdeck.engine.host.specs import Leaf, ObservationSpec
+from gymdeck.engine.learning import seeds
 from gymdeck.engine.policy.inputs import Inputs
-from gymdeck.engine.policy.store import load_policy
-from gymdeck.engine.training import seeds
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.schedules import Clock, scheduled, shaping
 from tests.support import toy, train_here
@@ -41,7 +41,7 @@ def test_the_costs_of_falls_and_effort_rise_over_their_horizons():
 
 def test_the_normalizer_agrees_with_the_whole_sample():
     values = np.random.default_rng(0).normal([1000, 0], [3, 1e-4], (90, 2))
-    normalizer = Normalizer(Inputs(ObservationLayout((Leaf((), "box", (2,)),)), 1, "normalized"))
+    normalizer = Normalizer(Inputs(ObservationSpec((Leaf((), "box", (2,)),)), 1, "normalized"))
     for part in np.split(values, [1, 30]):
         normalizer.update(part)
     assert normalizer.scaling.mean == pytest.approx(values.mean(0))
@@ -61,5 +61,5 @@ def test_the_best_policy_keeps_the_repeat_that_it_did_best_with(deck):
     values = {"env.id": toy("Echo"), "agent.name": "q-learning", "run.steps": 3000, "eval.every": 300}
     run = deck.create("run", values | {"eval.action_repeat": 5, "eval.other_repeats": (1,)})
     # Echo's cue changes at every step, so only a policy that decides at each one can earn 5.
-    assert train_here(run).judge.best_return == 5
+    assert train_here(run).evaluator.best_return == 5
     assert [load_policy(run, which).spec.action_repeat for which in ("best", "last")] == [1, 5]

@@ -11,7 +11,7 @@ from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import read_rows
-from gymdeck.engine.training.judge import Judge
+from gymdeck.engine.training.evaluator import Evaluator
 from gymdeck.engine.training.solved import deserves_check, may_yet_pass, passes, run_check
 from tests.support import toy, train_here
 
@@ -106,6 +106,6 @@ def test_the_optimal_taxi_counts_as_solved_in_a_comparison(deck):
 
 
 def test_a_judge_goes_on_from_a_checkpoint_without_its_history_of_checks(tmp_path):
-    judge = Judge(Config(), Run(tmp_path))
-    judge.restore({"begun": 3, "judged_step": 9, "case": None, "best_return": 7.0, "solved": False}, None)
-    np.testing.assert_equal([judge.state()[key] for key in ("best_mean", "checks", "worst")], [7, 0, None])
+    evaluator = Evaluator(Config(), Run(tmp_path))
+    evaluator.restore({"begun": 3, "judged_step": 9, "case": None, "best_return": 7.0, "solved": False}, None)
+    np.testing.assert_equal([evaluator.state()[key] for key in ("best_mean", "checks", "worst")], [7, 0, None])

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from gymdeck.engine.policy.player import Player
-from gymdeck.engine.policy.store import load_policy
 from gymdeck.engine.runs import control
+from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.view.cells import GLYPHS, fit, to_cells
 from gymdeck.engine.view.grids import draw_grid
 from gymdeck.engine.view.messages import View

@@ -7,10 +7,10 @@ from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.agents import LEARNING
 from gymdeck.engine.config.presets import default_values
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.resolve import resolve
 from gymdeck.engine.config.schema import SETTINGS, check_value, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.pool import Pool
 from gymdeck.engine.runs.sweep import resolve_for_sweep

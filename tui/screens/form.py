@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from gymdeck.engine.config.agents import AGENTS
 from gymdeck.engine.config.schema import SETTINGS
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import check_name
@@ -39,7 +39,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         self.checking = self._starting = False
         # The field's setting, its text when last looked at, and whether the user has typed in it since coming.
         self._key, self._shown, self._typed = "", "", False
-        self._spaces: Layout | None = None
+        self._spaces: EnvironmentSpec | None = None
         self._note = Note(self._explain, "below")
 
     def contents(self) -> Iterable[Widget]:

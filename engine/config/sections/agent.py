@@ -93,7 +93,7 @@ class AgentSettings(Section, frozen=True):
     average: Annotated[
         float,
         doc(
-            "Judge a running average of the policy's weights, with this rate per update; 0 for none.",
+            "Evaluator a running average of the policy's weights, with this rate per update; 0 for none.",
             agents=NEURAL,
             ge=0,
             le=1,

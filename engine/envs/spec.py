@@ -4,15 +4,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from gymdeck.engine.host.layout import ActionLayout, ObservationLayout
+from gymdeck.engine.host.specs import ActionSpec, ObservationSpec
 
 # The time limits of an environment that has none. The longer is for one whose episodes were seen to need it.
 DEFAULT_LIMITS = (10_000, 1_000_000)
 
 
-class Layout(Struct, frozen=True):
-    observations: ObservationLayout
-    actions: ActionLayout
+class EnvironmentSpec(Struct, frozen=True):
+    observations: ObservationSpec
+    actions: ActionSpec
     max_episode_steps: int
     # The registered return that counts as solved.
     threshold: float | None = None

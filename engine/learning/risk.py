@@ -1,19 +1,18 @@
-"""Learning the risk of a fall, for `training.guard` to act on."""
+"""Learning the risk of a fall, for `training.shield` to act on."""
 
 import numpy as np
 import tensorflow as tf
 
-from gymdeck.engine.agents.base import Assembly, Losses
-from gymdeck.engine.agents.kit import Kit
-from gymdeck.engine.agents.networks import FlatNetwork
-from gymdeck.engine.agents.option import Option, rows
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner, Report
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses
+from gymdeck.engine.learning.wrapper import LearnerWrapper, rows
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.policy.pairs import chance, evaluate, pair
+from gymdeck.engine.policy.pairs import RISK, chance, evaluate, pair, risk_network
 from gymdeck.engine.replay.buffer import Experience
-from gymdeck.engine.training.guard import RISK, risk_network
-from gymdeck.engine.training.learner import Learner, Report
 
 
 def risk_targets(fell: np.ndarray, going_on: np.ndarray, next_risks: np.ndarray, discount: float) -> np.ndarray:
@@ -21,7 +20,7 @@ def risk_targets(fell: np.ndarray, going_on: np.ndarray, next_risks: np.ndarray,
     return np.where(fell, 1, going_on * discount * next_risks).astype(np.float32)
 
 
-class RiskLearner(Option):
+class RiskLearner(LearnerWrapper):
     """The risk of an action is the discounted chance of a fall, if the agent's greedy policy goes on from it."""
 
     name = "safety"
@@ -46,12 +45,12 @@ class RiskLearner(Option):
         return report._replace(companions={RISK: self.fitter.report().weights})
 
 
-def wrap(agent: Learner, config: Config, layout: Layout) -> Learner:
-    return RiskLearner(agent, config, layout, lambda kit: _assemble(kit, layout))
+def wrap(agent: Learner, config: Config, env_spec: EnvironmentSpec) -> Learner:
+    return RiskLearner(agent, config, env_spec, lambda kit: _assemble(kit, env_spec))
 
 
-def _assemble(kit: Kit, layout: Layout) -> Assembly:
-    network = kit.network(FlatNetwork, risk_network(kit.config, layout))
+def _assemble(kit: Kit, env_spec: EnvironmentSpec) -> Assembly:
+    network = kit.network(FlatNetwork, risk_network(kit.config, env_spec))
     optimizer = kit.optimizer("risk", [network.flat])
 
     def update(batch: Experience) -> Losses:

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from gymdeck.engine.config.agents import agent_info, agent_kind
-from gymdeck.engine.config.checks import check_config
-from gymdeck.engine.config.memory import step_bytes
 from gymdeck.engine.config.presets import default_values, list_presets, load_preset, overlay
 from gymdeck.engine.config.request import Request, with_new_budget
 from gymdeck.engine.config.schema import SETTINGS, with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.catalog import game_system
 from gymdeck.engine.envs.frozen import Traits
-from gymdeck.engine.envs.layout import Layout
 from gymdeck.engine.envs.probe import probe, tried
 from gymdeck.engine.envs.python import active_python, check_python
-from gymdeck.engine.envs.spreading import spread
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.checks import check_config
+from gymdeck.engine.planning.memory import step_bytes
+from gymdeck.engine.planning.spreading import spread
 from gymdeck.engine.processes import cores
+from gymdeck.engine.tasks.catalog import family_of
 
 _DEFAULT_REPLAY_BYTES = 2e9
 _LARGEST_DEFAULT_TABLE = 10_000
@@ -34,29 +34,29 @@ _LEAST_WORK_TO_SHARE = 4e6
 
 def resolve(request: Request, saved: Path | None = None) -> Config:
     """Check a request, trying its environment in another process. `saved` holds the user's presets."""
-    config, layout = resolve_with_layout(request, saved)
-    check_config(config, layout)
+    config, env_spec = resolve_with_spec(request, saved)
+    check_config(config, env_spec)
     return config
 
 
-def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Config, Layout]:
+def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Config, EnvironmentSpec]:
     """The config and the environment's spaces, before checking that they fit each other."""
     given = request.checked_values()
     values = _with_preset(request.source, given, saved)
     if not values.get("env.id"):
         raise InputError("Name a preset, a TOML file or an --env. `gymdeck presets` lists the presets.")
 
-    system = game_system(values["env.id"])
+    system = family_of(values["env.id"]).defaults
     task = _with_python(with_values(Config(), {**default_values(system or "any"), **values}), "env.id" in given)
-    layout, traits = probe(task), tried(task).traits
+    env_spec, traits = probe(task), tried(task).traits
     values["env.python"] = task.env.python
     if traits.exclusive == "machine":
         if given.get("env.count", 1) > 1:
             raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
         values["env.count"] = 1
-    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(layout)
+    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(env_spec)
     _refuse_idle_settings(given, agent)
-    defaults = _defaults(agent, layout, system)
+    defaults = _defaults(agent, env_spec, system)
     if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
         defaults.pop("run.steps", None)
     used = {
@@ -66,15 +66,15 @@ def resolve_with_layout(request: Request, saved: Path | None = None) -> tuple[Co
     }
     config = with_values(Config(), _in_steps(used, given))
     if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
-        fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, layout))
+        fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
         config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
-    return with_values(config, _settled(config, layout, traits)), layout
+    return with_values(config, _settled(config, env_spec, traits)), env_spec
 
 
-def fitting_agent(layout: Layout) -> str:
-    if not layout.actions.discrete:
+def fitting_agent(env_spec: EnvironmentSpec) -> str:
+    if not env_spec.actions.discrete:
         return "tqc"
-    return "q-learning" if 0 < layout.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
+    return "q-learning" if 0 < env_spec.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
 
 
 def _with_python(config: Config, asked_for: bool) -> Config:
@@ -82,7 +82,7 @@ def _with_python(config: Config, asked_for: bool) -> Config:
     env = config.env
     if env.python:
         return with_values(config, {"env.python": check_python(env.python)})
-    if game_system(env.id) or not (asked_for or ":" in env.id) or not (python := active_python()):
+    if family_of(env.id).built_in_only or not (asked_for or ":" in env.id) or not (python := active_python()):
         return config
     theirs = with_values(config, {"env.python": python})
     try:
@@ -135,27 +135,27 @@ def _refuse_idle_settings(given: dict[str, Any], agent: str) -> None:
             raise InputError(f"{key} has no effect on {agent}. It is for {', '.join(SETTINGS[key].agents)}.")
 
 
-def _defaults(agent: str, layout: Layout, system: str | None) -> dict[str, Any]:
+def _defaults(agent: str, env_spec: EnvironmentSpec, system: str | None) -> dict[str, Any]:
     kind = agent_kind(agent)
     names = ["any", kind]
-    if layout.observations.image:
+    if env_spec.observations.image:
         names += ["pixels", f"pixels-{agent_info(agent).family}"]
     if system:
         names += [system, f"{system}-{agent_info(agent).family}"]
-    defaults: dict[str, Any] = {"eval.target": layout.threshold}
+    defaults: dict[str, Any] = {"eval.target": env_spec.threshold}
     for name in names:
         defaults.update(default_values(name))
     return defaults
 
 
-def _settled(config: Config, layout: Layout, traits: Traits) -> dict[str, Any]:
+def _settled(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> dict[str, Any]:
     run = config.run
     threads = run.threads or min(2, cores())
-    processes, busy = spread(config, traits, run.threads or cores(), bool(layout.observations.image))
+    processes, busy = spread(config, traits, run.threads or cores(), bool(env_spec.observations.image))
     settled: dict[str, Any] = {
         "run.threads": run.threads or min(cores(), busy + 1),
         "env.processes": processes,
-        "env.max_episode_steps": layout.max_episode_steps,
+        "env.max_episode_steps": env_spec.max_episode_steps,
     }
     if SETTINGS["run.mode"].applies_to(config.agent.name):
         precision = run.precision
@@ -163,7 +163,7 @@ def _settled(config: Config, layout: Layout, traits: Traits) -> dict[str, Any]:
             precision = "bfloat16" if _has_bfloat16() else "float32"
         settled["run.precision"] = precision
         # In bfloat16, products of middling size are too quick to be worth sharing.
-        large = _is_large(config, layout, may_share=threads > 1 and precision == "float32")
+        large = _is_large(config, env_spec, may_share=threads > 1 and precision == "float32")
         settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
         if run.mode == "auto":
             # A user's agent may draw random numbers that XLA would not repeat.
@@ -171,7 +171,7 @@ def _settled(config: Config, layout: Layout, traits: Traits) -> dict[str, Any]:
     return settled
 
 
-def _is_large(config: Config, layout: Layout, *, may_share: bool) -> bool:
+def _is_large(config: Config, env_spec: EnvironmentSpec, *, may_share: bool) -> bool:
     """Whether updates are better off without XLA, where they can use several threads."""
     agent = config.agent
     widest = max((*agent.layers, *agent.critic_layers), default=0)
@@ -181,7 +181,7 @@ def _is_large(config: Config, layout: Layout, *, may_share: bool) -> bool:
         samples = agent.batch_size * config.train.updates_per_decision / config.env.action_repeat
         busy = samples * agent.critics * widest**2 >= _LEAST_WORK_TO_SHARE
         large = busy and (large or (may_share and widest >= _NARROWEST_SHARED_LAYER))
-    return large or bool(layout.observations.image)
+    return large or bool(env_spec.observations.image)
 
 
 def _has_bfloat16() -> bool:

@@ -7,30 +7,30 @@ import tensorflow as tf
 from tf_agents.specs import BoundedTensorSpec
 from tf_agents.trajectories import time_step
 
-from gymdeck.engine.agents.adam import Adam
-from gymdeck.engine.agents.networks import Critic, FlatNetwork
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.adam import Adam
+from gymdeck.engine.learning.networks import Critic, FlatNetwork
+from gymdeck.engine.learning.seeds import stream
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.layers import AnyLayer, Convolutions, Dense
 from gymdeck.engine.policy.network import Head, Network
 from gymdeck.engine.policy.tensor_ops import TensorOps
-from gymdeck.engine.training.seeds import stream
 
 Net = TypeVar("Net", bound=FlatNetwork)
 
 
 class Kit:
-    def __init__(self, config: Config, layout: Layout) -> None:
-        self.config, self.actions, self.inputs = config, layout.actions, Inputs.of(config, layout)
+    def __init__(self, config: Config, env_spec: EnvironmentSpec) -> None:
+        self.config, self.actions, self.inputs = config, env_spec.actions, Inputs.of(config, env_spec)
         self.ops = TensorOps(config.run.precision, for_xla=config.run.mode == "xla")
         self.random = stream(config, "weights")
         # TensorFlow's global seed is not repeatable under XLA, and cannot be saved. This can.
         self.noise = tf.random.Generator.from_seed(int(stream(config, "noise").integers(2**62)), "philox")
         self.learning_rate = tf.Variable(config.agent.learning_rate, trainable=False)
         self.optimizers: dict[str, Adam] = {}
-        self.observation_spec = tf.TensorSpec([self.inputs.size], layout.observations.dtype, "observation")
-        if layout.observations.dtype == "uint8":
+        self.observation_spec = tf.TensorSpec([self.inputs.size], env_spec.observations.dtype, "observation")
+        if env_spec.observations.dtype == "uint8":
             # TF-Agents builds networks on a sample of the spec, and under NumPy 2 its 255 + 1 wraps round to 0.
             self.observation_spec = BoundedTensorSpec([self.inputs.size], tf.uint8, 0, 254, "observation")
         self.time_step_spec = time_step.time_step_spec(self.observation_spec)

@@ -7,32 +7,24 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor, Scaling
-from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.policy.pairs import chance, evaluate, pair, pair_network
+from gymdeck.engine.policy.pairs import RISK, chance, evaluate, pair, risk_network
 from gymdeck.engine.policy.store import read_policy
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.learner import Report
 
-# The risk network's name among a report's companions.
-RISK = "risk"
 # With safety.share: the most that the threshold's logarithm moves in a tick, and the threshold's floor.
 _STRIDE, _LOWEST_THRESHOLD = 0.1, 1e-6
 
 
-def risk_network(config: Config, layout: Layout) -> Network:
-    """Gives the logit of the discounted chance of a fall."""
-    return pair_network(config, layout, config.safety.layers, 1)
-
-
-class Guard:
-    def __init__(self, config: Config, layout: Layout, run: Run) -> None:
+class Shield:
+    def __init__(self, config: Config, env_spec: EnvironmentSpec, run: Run) -> None:
         self._safe = read_policy(run.safe_file)
-        self._network, self._threshold = risk_network(config, layout), config.safety.threshold
+        self._network, self._threshold = risk_network(config, env_spec), config.safety.threshold
         self._share, self._horizon = config.safety.share, config.safety.share_horizon
-        self._actions, self._preprocess = layout.actions, Preprocessor(Inputs.of(config, layout))
+        self._actions, self._preprocess = env_spec.actions, Preprocessor(Inputs.of(config, env_spec))
         # Decisions that the safe policy made.
         self.takeovers = 0
 

@@ -1,31 +1,33 @@
-"""An option: a learner around any off-policy one, which fits a network of its own beside the agent's."""
+"""A wrapper around any off-policy learner, which fits a network of its own beside the agent's."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from gymdeck.engine.agents.base import Assembly, TensorLearner
-from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Learner, Report
+from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import evaluate
-from gymdeck.engine.training.learner import Learner, Report
 
 
-class Option:
+class LearnerWrapper:
     """Its state lies beside the agent's, so a run can start from one that had other options."""
 
     name: str
 
-    def __init__(self, agent: Learner, config: Config, layout: Layout, assemble: Callable[[Kit], Assembly]) -> None:
+    def __init__(
+        self, agent: Learner, config: Config, env_spec: EnvironmentSpec, assemble: Callable[[Kit], Assembly]
+    ) -> None:
         self.agent, self.network = agent, agent.network
-        self._config, self._actions = config, layout.actions
+        self._config, self._actions = config, env_spec.actions
         plain = with_values(config, {"agent.average": 0.0, "agent.gradient_clip": 0.0, "log.summaries": ()})
-        self.fitter = TensorLearner(plain, layout, assemble)
+        self.fitter = TensorLearner(plain, env_spec, assemble)
 
     def report(self) -> Report:
         return self.agent.report()

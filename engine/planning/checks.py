@@ -1,27 +1,27 @@
 """Refusing settings that are valid alone, but cannot work together or on this machine."""
 
 from gymdeck.engine.config.agents import AGENTS, agent_info, split_reference
-from gymdeck.engine.config.memory import check_memory
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.config.variant_checks import check_variants
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.envs.usercode import check_reference
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.usercode import check_reference
+from gymdeck.engine.planning.memory import check_memory
+from gymdeck.engine.planning.variant_checks import check_variants
 
 
-def check_config(config: Config, layout: Layout) -> None:
-    _check_agent(config, layout)
+def check_config(config: Config, env_spec: EnvironmentSpec) -> None:
+    _check_agent(config, env_spec)
     check_combinations(config)
-    check_variants(config, layout)
-    check_memory(config, layout)
+    check_variants(config, env_spec)
+    check_memory(config, env_spec)
 
 
-def _check_agent(config: Config, layout: Layout) -> None:
+def _check_agent(config: Config, env_spec: EnvironmentSpec) -> None:
     agent = config.agent.name
     if reference := split_reference(agent):
         check_reference(*reference)
-    offered = "discrete" if layout.actions.discrete else "continuous"
+    offered = "discrete" if env_spec.actions.discrete else "continuous"
     needed = agent_info(agent).actions
     if needed not in (offered, "any"):
         fitting = ", ".join(name for name, info in AGENTS.items() if info.actions in (offered, "any"))
@@ -29,9 +29,9 @@ def _check_agent(config: Config, layout: Layout) -> None:
             f"{agent} needs {needed} actions, but {config.env.id} has {offered} ones. Use --agent {fitting}."
         )
     explore = config.explore
-    if layout.actions.discrete and (explore.gaussian or explore.uniform or explore.ou_deviation):
+    if env_spec.actions.discrete and (explore.gaussian or explore.uniform or explore.ou_deviation):
         raise InputError(f"Action noise needs continuous actions. For {config.env.id}, use explore.epsilon.")
-    if layout.actions.discrete and config.env.effort_cost:
+    if env_spec.actions.discrete and config.env.effort_cost:
         raise InputError(f"env.effort_cost needs continuous actions, but {config.env.id} has discrete ones.")
 
 

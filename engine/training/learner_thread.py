@@ -1,62 +1,29 @@
-"""All that the loop knows of an algorithm, and the thread that it runs on."""
+"""The thread that a learner runs on."""
 
 import gc
 import importlib
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.policy.network import Network
+from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.replay.buffer import Experience
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.quiet import quieten_imports
 
 
-class Report(NamedTuple):
-    """A learner's news after a round. It shares no memory with the learner."""
-
-    updates: int
-    # By column of the metrics table: loss, actor_loss, temperature.
-    losses: dict[str, float]
-    # Weights of `Learner.network`: those to explore with, and those to judge and keep.
-    weights: np.ndarray
-    judged: np.ndarray
-    # Values for TensorBoard's histograms, by tag.
-    histograms: dict[str, np.ndarray]
-    # Weights of other networks that acting needs, by name.
-    companions: dict[str, np.ndarray]
-
-
-class Learner(Protocol):
-    """Each module in `agents` has a `make_learner(config, layout, run)` that returns one."""
-
-    network: Network
-
-    def learn(self, experience: Experience, learning_rate: float) -> Report:
-        """One round of updates. Observations come as the network takes them."""
-
-    def report(self) -> Report:
-        """The weights as they are, with no updates."""
-
-    def state(self) -> Tree: ...
-
-    def restore(self, state: Tree, *, weights_only: bool = False) -> None:
-        """With `weights_only`, this is a new run that keeps its own random streams."""
-
-
 class LearnerThread:
     """Builds and runs a learner beside the caller, in the order of the calls. TensorFlow releases the GIL."""
 
-    def __init__(self, config: Config, layout: Layout, run: Run) -> None:
+    def __init__(self, config: Config, env_spec: EnvironmentSpec, run: Run) -> None:
         self._thread = ThreadPoolExecutor(1)
-        self._built = self._thread.submit(_build, config, layout, run)
+        self._built = self._thread.submit(_build, config, env_spec, run)
         self.seconds = 0.0
 
     @property
@@ -96,16 +63,16 @@ class LearnerThread:
         return report
 
 
-def _build(config: Config, layout: Layout, run: Run) -> Learner:
+def _build(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
     quieten_imports()
     # TensorFlow's import makes a million lasting objects; collecting among them would take a third of its time.
     gc.disable()
     try:
         module = importlib.import_module(f"gymdeck.engine.agents.{agent_info(config.agent.name).module}")
-        learner: Learner = module.make_learner(config, layout, run)
+        learner: Learner = module.make_learner(config, env_spec, run)
         for option, wanted in (("imagination", config.imagination.updates), ("risk", config.safety.estimates_risk)):
             if wanted:
-                learner = importlib.import_module(f"gymdeck.engine.agents.{option}").wrap(learner, config, layout)
+                learner = importlib.import_module(f"gymdeck.engine.learning.{option}").wrap(learner, config, env_spec)
         return learner
     finally:
         gc.freeze()

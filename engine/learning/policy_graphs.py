@@ -9,7 +9,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from tf_agents.policies.tf_policy import TFPolicy
 from tf_agents.trajectories import time_step
 
-from gymdeck.engine.agents.repeatable import random_ops_seeded_by
+from gymdeck.engine.learning.repeatable import random_ops_seeded_by
 from gymdeck.engine.policy.graphs import ACTION, OBSERVATION, SEED
 
 

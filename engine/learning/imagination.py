@@ -6,17 +6,17 @@ The model is one network, where the paper refits linear ones, so that it needs n
 import numpy as np
 import tensorflow as tf
 
-from gymdeck.engine.agents.base import Assembly, Losses
-from gymdeck.engine.agents.kit import Kit, huber
-from gymdeck.engine.agents.networks import FlatNetwork
-from gymdeck.engine.agents.option import Option, rows
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.learning.kit import Kit, huber
+from gymdeck.engine.learning.learner import Learner, Report
+from gymdeck.engine.learning.networks import FlatNetwork
+from gymdeck.engine.learning.tensor_learner import Assembly, Losses
+from gymdeck.engine.learning.wrapper import LearnerWrapper, rows
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import chance, evaluate, pair, pair_network
 from gymdeck.engine.policy.policy import random_actions
 from gymdeck.engine.replay.buffer import Experience
-from gymdeck.engine.training.learner import Learner, Report
 
 # The slowest rate at which the outputs' units follow the data.
 _UNIT_RATE = 0.002
@@ -28,7 +28,7 @@ def model_loss(outputs: tf.Tensor, targets: tf.Tensor, ended: tf.Tensor) -> tf.T
     return tf.reduce_mean(huber(targets - outputs[:, :-1])) + tf.reduce_mean(ending) / targets.shape[-1]
 
 
-class ImaginingLearner(Option):
+class ImaginingLearner(LearnerWrapper):
     name = "imagination"
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
@@ -68,14 +68,14 @@ class ImaginingLearner(Option):
         return np.clip(actions + noise * random.standard_normal(actions.shape, np.float32), -1, 1)
 
 
-def wrap(agent: Learner, config: Config, layout: Layout) -> Learner:
-    return ImaginingLearner(agent, config, layout, lambda kit: _assemble(kit, layout))
+def wrap(agent: Learner, config: Config, env_spec: EnvironmentSpec) -> Learner:
+    return ImaginingLearner(agent, config, env_spec, lambda kit: _assemble(kit, env_spec))
 
 
-def _assemble(kit: Kit, layout: Layout) -> Assembly:
+def _assemble(kit: Kit, env_spec: EnvironmentSpec) -> Assembly:
     """The model predicts the observation's change and the reward, each in units of its own root mean square."""
     effects = kit.inputs.size + 1
-    model = kit.network(FlatNetwork, pair_network(kit.config, layout, kit.config.imagination.layers, effects + 1))
+    model = kit.network(FlatNetwork, pair_network(kit.config, env_spec, kit.config.imagination.layers, effects + 1))
     optimizer = kit.optimizer("model", [model.flat])
     units, batches = tf.Variable(tf.ones(effects), trainable=False), tf.Variable(0.0, trainable=False)
 

@@ -60,7 +60,7 @@ class Image:
 
 
 @dataclass(frozen=True)
-class ObservationLayout:
+class ObservationSpec:
     """An encoded observation is one flat array: the image, then the boxes, then the discrete values from 0."""
 
     leaves: tuple[Leaf, ...]
@@ -93,7 +93,7 @@ class ObservationLayout:
 
 
 @dataclass(frozen=True)
-class ActionLayout:
+class ActionSpec:
     """Agents choose among 0 … count − 1, or give `size` numbers between −1 and 1."""
 
     dtype: str

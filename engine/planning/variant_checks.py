@@ -1,12 +1,12 @@
 """Refusing NAF's convolutions, imagination and safe exploration where they cannot work."""
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 
 
-def check_variants(config: Config, layout: Layout) -> None:
-    seen, env = layout.observations, config.env
+def check_variants(config: Config, env_spec: EnvironmentSpec) -> None:
+    seen, env = env_spec.observations, config.env
     if config.naf.convolutions and seen.image:
         raise InputError(f"naf.convolutions are 1-D, but {env.id} gives images. Use agent.convolutions.")
     if config.imagination.updates and (seen.image or seen.counts):

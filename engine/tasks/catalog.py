@@ -16,6 +16,20 @@ def game_system(env_id: str) -> Literal["atari", "retro"] | None:
     return "retro" if env_id.startswith("retro/") else None
 
 
+class Family(NamedTuple):
+    # Names the files in presets/defaults that lie under its tasks' presets. Empty for none.
+    defaults: str = ""
+    # Whether it runs only in gymdeck's own Python.
+    built_in_only: bool = False
+    # Whether a trained policy may be called with a whole stack of frames.
+    takes_stacks: bool = False
+
+
+def family_of(env_id: str) -> Family:
+    system = game_system(env_id)
+    return Family(system or "", bool(system), system == "atari")
+
+
 def is_built_in(env_id: str, python: str) -> bool:
     """Whether it is one of the tasks that come with gymdeck, and so none of the user's code."""
     return not python and ":" not in env_id

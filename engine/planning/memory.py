@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from gymdeck.engine.config.agents import ACTOR_CRITIC, NEURAL, agent_info, agent_kind
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.config.table import table_axes
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.table import table_axes
 from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.layers import Convolutions
 from gymdeck.engine.processes import memory
@@ -20,8 +20,8 @@ _WEIGHT_BYTES = 36
 _VALUE_BYTES = 40
 
 
-def check_memory(config: Config, layout: Layout) -> None:
-    needs, total = memory_needs(config, layout), memory()
+def check_memory(config: Config, env_spec: EnvironmentSpec) -> None:
+    needs, total = memory_needs(config, env_spec), memory()
     if sum(size for size, _ in needs.values()) > _USABLE_MEMORY * total:
         what, (size, key) = max(needs.items(), key=lambda need: need[1])
         raise InputError(
@@ -30,20 +30,20 @@ def check_memory(config: Config, layout: Layout) -> None:
         )
 
 
-def memory_needs(config: Config, layout: Layout) -> dict[str, tuple[int, str]]:
+def memory_needs(config: Config, env_spec: EnvironmentSpec) -> dict[str, tuple[int, str]]:
     """The bytes of each large part of a run, with the settings that make it smaller."""
-    agent, inputs = config.agent, Inputs.of(config, layout)
+    agent, inputs = config.agent, Inputs.of(config, env_spec)
     needs = {}
     if agent_kind(agent.name) in NEURAL:
-        needs["The networks"] = _WEIGHT_BYTES * count_weights(config, layout), "agent.layers"
+        needs["The networks"] = _WEIGHT_BYTES * count_weights(config, env_spec), "agent.layers"
     if agent.name == "q-learning":
-        values = math.prod(axis.buckets for axis in table_axes(config, layout)) * layout.actions.count
+        values = math.prod(axis.buckets for axis in table_axes(config, env_spec)) * env_spec.actions.count
         needs["The Q-table"] = _VALUE_BYTES * values, "table.buckets"
     # A transition has two inputs, in which categories are one-hot, and each is copied on its way to the learner.
-    transition = 6 * inputs.size * _number_bytes(layout) + 64
+    transition = 6 * inputs.size * _number_bytes(env_spec) + 64
     if agent_info(agent.name).experience == "replay":
         capacity = config.replay.capacity
-        needs[f"A replay of {capacity:,} decisions"] = capacity * step_bytes(config, layout), "replay.capacity"
+        needs[f"A replay of {capacity:,} decisions"] = capacity * step_bytes(config, env_spec), "replay.capacity"
         batches = transition * agent.batch_size * config.updates_per_round
         needs["One round's batches"] = batches, "train.collect_steps or agent.batch_size"
     else:
@@ -52,18 +52,18 @@ def memory_needs(config: Config, layout: Layout) -> dict[str, tuple[int, str]]:
     return needs
 
 
-def step_bytes(config: Config, layout: Layout) -> int:
+def step_bytes(config: Config, env_spec: EnvironmentSpec) -> int:
     """What one decision takes in replay."""
     shown = config.env.action_repeat if config.env.history else 1
-    return layout.observations.size * shown * _number_bytes(layout) + 4 * layout.actions.size + 12
+    return env_spec.observations.size * shown * _number_bytes(env_spec) + 4 * env_spec.actions.size + 12
 
 
-def count_weights(config: Config, layout: Layout) -> int:
+def count_weights(config: Config, env_spec: EnvironmentSpec) -> int:
     """About how many weights a neural agent learns, from its networks' inputs to their outputs."""
-    agent, inputs = config.agent, Inputs.of(config, layout)
-    actions = layout.actions.count or layout.actions.size
+    agent, inputs = config.agent, Inputs.of(config, env_spec)
+    actions = env_spec.actions.count or env_spec.actions.size
     seen, encoder = inputs.size, 0
-    if image := layout.observations.image:
+    if image := env_spec.observations.image:
         shape = (image.height, image.width, image.channels)
         layer = Convolutions(inputs.slots, shape, inputs.width - image.size, agent.convolutions)
         seen, encoder = layer.units, sum(map(math.prod, layer.shapes()))
@@ -94,5 +94,5 @@ def _between(sizes: Sequence[int]) -> int:
     return sum((inputs + 1) * units for inputs, units in itertools.pairwise(sizes))
 
 
-def _number_bytes(layout: Layout) -> int:
-    return 1 if layout.observations.dtype == "uint8" else 4
+def _number_bytes(env_spec: EnvironmentSpec) -> int:
+    return 1 if env_spec.observations.dtype == "uint8" else 4

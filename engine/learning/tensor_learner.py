@@ -10,15 +10,15 @@ import tensorflow as tf
 from tf_agents.agents import tf_agent
 from tf_agents.trajectories import PolicyStep, StepType, TimeStep, Transition
 
-from gymdeck.engine.agents.kit import Kit
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.buffer import Experience
-from gymdeck.engine.training.learner import Report
 
 log = logging.getLogger("gymdeck")
 Losses = dict[str, tf.Tensor]
@@ -52,12 +52,12 @@ def refuse_weights(weights: Any) -> None:
 class TensorLearner:
     """Every variable made while the agent is built or first traced is part of its state, so none can be missed."""
 
-    def __init__(self, config: Config, layout: Layout, assemble: Callable[[Kit], Assembly]) -> None:
-        _configure_tensorflow(config, layout)
+    def __init__(self, config: Config, env_spec: EnvironmentSpec, assemble: Callable[[Kit], Assembly]) -> None:
+        _configure_tensorflow(config, env_spec)
         self._config = config
         self._variables: list[tf.Variable] = []
         with tf.variable_creator_scope(self._register):
-            self.kit = Kit(config, layout)
+            self.kit = Kit(config, env_spec)
             self.assembly = assemble(self.kit)
             if self.assembly.agent:
                 self.assembly.agent.initialize()
@@ -183,9 +183,9 @@ class TensorLearner:
         return self._variables[-1]
 
 
-def _configure_tensorflow(config: Config, layout: Layout) -> None:
+def _configure_tensorflow(config: Config, env_spec: EnvironmentSpec) -> None:
     # Dense products are too short to split among threads, so two run side by side instead, such as two critics'.
-    side_by_side = 1 if layout.observations.image else min(2, config.run.learner_threads) or 1
+    side_by_side = 1 if env_spec.observations.image else min(2, config.run.learner_threads) or 1
     # Too late in a process that has used TensorFlow already, which a worker never has.
     with suppress(RuntimeError):
         tf.config.threading.set_intra_op_parallelism_threads(config.run.learner_threads // side_by_side)

@@ -14,19 +14,19 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.envs.hosts import Hosts
+from gymdeck.engine.learning.seeds import checking_seeds, picking_seeds
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.scorers import open_scorer
 from gymdeck.engine.policy.scoring import Scorer
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.training.seeds import checking_seeds, picking_seeds
 from gymdeck.engine.training.solved import Check, deserves_check, most_episodes, run_check
 
 # Evaluation yields to learning and collecting, until they wait for it.
 _NICENESS = 10
 
 
-class Case(NamedTuple):
+class PendingEvaluation(NamedTuple):
     policy: Policy
     number: int
     due: int
@@ -36,7 +36,7 @@ class Case(NamedTuple):
     carried: str = "{}"
 
 
-class Verdict(NamedTuple):
+class Result(NamedTuple):
     scores: list[float]
     mean_length: float
     check: list[float]
@@ -47,16 +47,16 @@ class Verdict(NamedTuple):
         return float(np.mean(self.check if self.solved else self.scores + self.check))
 
 
-class Judge:
+class Evaluator:
     def __init__(self, config: Config, run: Run, borrow: Callable[[], Hosts] | None = None) -> None:
         """`borrow` gives the hosts of training, if the environment can have no other copy."""
         self._config, self._run, self._borrow = config, run, borrow
         self._thread = ThreadPoolExecutor(1)
         self._scorers: Scorer | None = None
-        self._verdict: Future[Verdict] | None = None
+        self._result: Future[Result] | None = None
         self.begun = 0
-        self.judged_step = -1
-        self.case: Case | None = None
+        self.evaluated_step = -1
+        self.pending: PendingEvaluation | None = None
         self.best: Policy | None = None
         self.best_return: float | None = None
         self.solved = False
@@ -71,36 +71,36 @@ class Judge:
     def begin(self, policy: Policy, episodes: int, seconds: float, carried: str = "{}") -> None:
         settings = self._config.eval
         due = policy.env_steps + int(settings.lag * settings.every)
-        self.case = Case(policy, self.begun, due, episodes, seconds, carried)
+        self.pending = PendingEvaluation(policy, self.begun, due, episodes, seconds, carried)
         self.begun += 1
-        self._hear()
+        self._start()
 
-    def decided(self, patience: float) -> bool:
-        return bool(wait([self._hear()], patience).done)
+    def is_done(self, patience: float) -> bool:
+        return bool(wait([self._start()], patience).done)
 
     def conclude(self) -> Tree:
-        """Apply the verdict, and return it as a row of the evaluations table."""
-        case, verdict = self.case, self._hear().result()
-        assert case
-        self.case = self._verdict = None
-        self.judged_step = case.policy.env_steps
-        self._checks += bool(verdict.check)
-        self._worst = self._worst_with(verdict.scores + verdict.check)
-        mean = float(np.mean(verdict.scores))
-        if self._best_mean is None or (verdict.solved, mean) >= (self.solved, self._best_mean):
-            self.best, self.best_return, self.solved = case.policy, verdict.score, verdict.solved
+        """Apply the result, and return it as a row of the evaluations table."""
+        pending, result = self.pending, self._start().result()
+        assert pending
+        self.pending = self._result = None
+        self.evaluated_step = pending.policy.env_steps
+        self._checks += bool(result.check)
+        self._worst = self._worst_with(result.scores + result.check)
+        mean = float(np.mean(result.scores))
+        if self._best_mean is None or (result.solved, mean) >= (self.solved, self._best_mean):
+            self.best, self.best_return, self.solved = pending.policy, result.score, result.solved
             self._best_mean = mean
             self._publish()
         return {
-            "env_steps": case.policy.env_steps,
-            "episodes": case.episodes,
-            "seconds": case.seconds,
+            "env_steps": pending.policy.env_steps,
+            "episodes": pending.episodes,
+            "seconds": pending.seconds,
             "mean_return": mean,
-            "std_return": float(np.std(verdict.scores)),
-            "mean_length": verdict.mean_length,
-            "check_return": float(np.mean(verdict.check)) if verdict.check else None,
-            "check_episodes": len(verdict.check),
-            "solved": int(verdict.solved),
+            "std_return": float(np.std(result.scores)),
+            "mean_length": result.mean_length,
+            "check_return": float(np.mean(result.check)) if result.check else None,
+            "check_episodes": len(result.check),
+            "solved": int(result.solved),
         }
 
     def forget_scores(self) -> None:
@@ -110,22 +110,22 @@ class Judge:
 
     def rest(self) -> None:
         """End the playing processes. An evaluation under way starts over when it is next needed."""
-        if self._verdict and not self._verdict.done():
-            self._verdict = None
+        if self._result and not self._result.done():
+            self._result = None
         if self._scorers:
             self._scorers.close()
             self._scorers = None
 
     def wake(self) -> None:
-        if self.case:
-            self._hear()
+        if self.pending:
+            self._start()
 
     def state(self) -> Tree:
-        case = self.case and {**self.case._asdict(), "policy": self.case.policy.to_tree()}
+        pending = self.pending and {**self.pending._asdict(), "policy": self.pending.policy.to_tree()}
         return {
             "begun": self.begun,
-            "judged_step": self.judged_step,
-            "case": case,
+            "judged_step": self.evaluated_step,
+            "case": pending,
             "best_return": self.best_return,
             "solved": self.solved,
             "best_mean": self._best_mean,
@@ -135,12 +135,12 @@ class Judge:
 
     def restore(self, state: Tree, best: Tree | None) -> None:
         self.begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
-        self.judged_step = state["judged_step"]
+        self.evaluated_step = state["judged_step"]
         # Checkpoints of gymdeck 0.1.0 lack these three.
         self._best_mean = state.get("best_mean", self.best_return)
         self._checks, self._worst = state.get("checks", 0), state.get("worst")
-        if case := state["case"]:
-            self.case = Case(**{**case, "policy": Policy.from_tree(case["policy"])})
+        if pending := state["case"]:
+            self.pending = PendingEvaluation(**{**pending, "policy": Policy.from_tree(pending["policy"])})
         self.best = Policy.from_tree(best) if best else None
         self._publish()
 
@@ -150,39 +150,41 @@ class Judge:
         else:
             self._run.best_file.unlink(missing_ok=True)
 
-    def _hear(self) -> Future[Verdict]:
-        assert self.case
-        if not self._verdict:
+    def _start(self) -> Future[Result]:
+        assert self.pending
+        if not self._result:
             config, lent = self._config, self._borrow() if self._borrow else None
             threads = config.run.threads
             self._scorers = self._scorers or open_scorer(
                 config, self._run.code, config.eval.episodes, threads, niceness=_NICENESS * (threads > 1), lent=lent
             )
-            self._verdict = self._thread.submit(self._evaluate, self._scorers, self.case)
-        return self._verdict
+            self._result = self._thread.submit(self._evaluate, self._scorers, self.pending)
+        return self._result
 
-    def _evaluate(self, scorers: Scorer, case: Case) -> Verdict:
+    def _evaluate(self, scorers: Scorer, pending: PendingEvaluation) -> Result:
         began = time.perf_counter()
-        played = [episode for chunk in scorers.play(case.policy, picking_seeds(self._config)) for episode in chunk]
+        played = [episode for chunk in scorers.play(pending.policy, picking_seeds(self._config)) for episode in chunk]
         scores = [episode.score for episode in played]
         self.cut = next((episode for episode in played if episode.cut), self.cut)
-        check = self._check(scorers, case, scores) if self._deserves_check(case, scores) else Check([], False)
+        check = self._check(scorers, pending, scores) if self._deserves_check(pending, scores) else Check([], False)
         self.seconds += time.perf_counter() - began
-        return Verdict(scores, float(np.mean([episode.steps for episode in played])), *check)
+        return Result(scores, float(np.mean([episode.steps for episode in played])), *check)
 
-    def _deserves_check(self, case: Case, scores: list[float]) -> bool:
+    def _deserves_check(self, pending: PendingEvaluation, scores: list[float]) -> bool:
         target = self._config.eval.target
         if target is None:
             return False
         # Once solved, only a policy that looks better than the best is worth a check.
         if self.solved and self._best_mean is not None:
             return float(np.mean(scores)) > self._best_mean
-        return deserves_check(scores, target, case.number)
+        return deserves_check(scores, target, pending.number)
 
-    def _check(self, scorers: Scorer, case: Case, scores: list[float]) -> Check:
+    def _check(self, scorers: Scorer, pending: PendingEvaluation, scores: list[float]) -> Check:
         settings = self._config.eval
-        seeds = checking_seeds(self._config, case.number, most_episodes(settings, self._checks))
-        episodes = (episode.score for chunk in scorers.play(case.policy, seeds, case.carried) for episode in chunk)
+        seeds = checking_seeds(self._config, pending.number, most_episodes(settings, self._checks))
+        episodes = (
+            episode.score for chunk in scorers.play(pending.policy, seeds, pending.carried) for episode in chunk
+        )
         return run_check(episodes, settings, self._checks, self._worst_with(scores))
 
     def _worst_with(self, scores: list[float]) -> float:

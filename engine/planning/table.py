@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.layout import Layout
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.layout import ObservationLayout
+from gymdeck.engine.host.specs import ObservationSpec
 
 _MOST_VALUES = 10**7
 _DEFAULT_ROWS, _MOST_DEFAULT_BUCKETS = 10_000, 20
@@ -22,9 +22,9 @@ class Axis(NamedTuple):
     buckets: int
 
 
-def table_axes(config: Config, layout: Layout) -> list[Axis]:
+def table_axes(config: Config, env_spec: EnvironmentSpec) -> list[Axis]:
     """An axis for each value that the agent sees. Raises InputError if they make no usable table."""
-    seen, env = layout.observations, config.env
+    seen, env = env_spec.observations, config.env
     if seen.image:
         raise InputError(f"{env.id} shows images, which no table can hold. Use --agent dqn.")
     slots = env.frame_stack * (env.action_repeat if env.history else 1)
@@ -32,7 +32,7 @@ def table_axes(config: Config, layout: Layout) -> list[Axis]:
     buckets = config.table.buckets or (max(2, min(_MOST_DEFAULT_BUCKETS, fitting)),)
     buckets = _for_each(buckets, seen.numbers, "table.buckets")
     # In logarithms, because the number itself can have millions of digits.
-    digits = slots * sum(map(math.log10, (*buckets, *seen.counts))) + math.log10(layout.actions.count)
+    digits = slots * sum(map(math.log10, (*buckets, *seen.counts))) + math.log10(env_spec.actions.count)
     if digits > math.log10(_MOST_VALUES) + 1e-9:
         size = f"{10**digits:,.0f}" if digits < 12 else f"about 10^{digits:.0f}"
         fix = "Lower table.buckets, or use" if seen.numbers else "Use"
@@ -53,7 +53,7 @@ def _for_each(entries: Sequence[Entry], numbers: int, key: str) -> tuple[Entry, 
     return tuple(entries) * (numbers if len(entries) == 1 else 1)
 
 
-def _bounds(seen: ObservationLayout) -> tuple[tuple[float, float], ...]:
+def _bounds(seen: ObservationSpec) -> tuple[tuple[float, float], ...]:
     bounds = []
     for leaf in seen.leaves:
         for index in range(leaf.size if leaf.kind == "box" else 0):

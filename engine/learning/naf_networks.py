@@ -8,7 +8,7 @@ import tensorflow as tf
 import tensorflow_probability as tfp
 from tf_agents.networks import network
 
-from gymdeck.engine.agents.kit import Kit
+from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.policy.layers import AnyLayer, Convolutions, Dense, Spread
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE, Network
 

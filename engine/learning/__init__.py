@@ -1,0 +1,1 @@
+"""What algorithms share: the learner interface, networks, optimizers, and wrappers around a learner."""

@@ -1,0 +1,1 @@
+"""What is particular to a family of tasks, one module for each."""
