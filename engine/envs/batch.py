@@ -15,16 +15,27 @@ from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import Abandoned, EnvError
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.adapter import Senses
-from gymdeck.engine.host.copies import Rules
+from gymdeck.engine.envs.figures import read_figures
+from gymdeck.engine.envs.frame_stack import FrameStack
+from gymdeck.engine.host.copies import Ending, Rules
 
 
 class Episode(NamedTuple):
     score: float
     steps: int
-    fell: bool
+    # As `read_figures` gives them.
+    figures: dict[str, float]
     # Ended by the limit that gymdeck gives an environment which has none.
     cut: bool = False
+
+
+class Finish(NamedTuple):
+    """An episode that ended in a tick."""
+
+    copy: int
+    seed: int | None
+    episode: Episode
+    last_reward: float
 
 
 class Tick(NamedTuple):
@@ -32,8 +43,8 @@ class Tick(NamedTuple):
 
     rewards: list[float]
     terminal: list[bool]
-    fell: list[bool]
     ages: list[int]
+    finished: list[Finish]
 
 
 class EnvBatch:
@@ -56,22 +67,20 @@ class EnvBatch:
         code: Path | None = None,
         hosts: Hosts | None = None,
     ) -> None:
-        env, self._next_seed = config.env, next_seed
+        env, actions = config.env, env_spec.actions
+        self._config, self._next_seed = config, next_seed
         self.hosts = hosts or open_hosts(config, code, count, config.env.processes)
-        self._rules = Rules(
-            env_spec.max_episode_steps, repeat, env.history, env.falls, env.fall_reward is not None, hosts is None
-        )
+        self._rules = Rules(env_spec.max_episode_steps, repeat, env.history, actions.joint, actions.masked, not hosts)
         self._by_default = env_spec.max_episode_steps in DEFAULT_LIMITS and not self.hosts.facts.limit
-        self.senses = Senses(env_spec.observations, count, env.frame_stack, repeat if env.history else 1)
-        self._newest = [self.senses.views[share, -1] for share in self.hosts.shares]
+        self.stack = FrameStack(env_spec.observations, count, env.frame_stack, repeat if env.history else 1)
+        # The action masks that go with the newest observations, or None without masks.
+        self.masks = np.ones((count, sum(actions.choices)), bool) if actions.masked else None
         self._seeds: list[int | None] = [None] * count
         self._ages = [0] * count
         self._within = self.hosts.within is not None
         self._lent: Tree | None = None
         self.over = [True] * count
         self.env_steps = 0
-        # Episodes that ended, with their seeds, until the caller takes them.
-        self.ended: list[tuple[int | None, Episode]] = []
         # The latest episode that the default time limit cut short.
         self.cut: Episode | None = None
         self._take_charge()
@@ -79,33 +88,37 @@ class EnvBatch:
     def step(self, actions: np.ndarray) -> Tick:
         if self._lent:
             self._take_back(self._lent)
-        over, views = self.over, self.senses.views
+        over = self.over
         seeds = [self._next_seed() if each else None for each in over]
         try:
             answers = self.hosts.share_out("tick", actions if self._within else actions.tolist(), seeds)
         except EnvError as error:
             raise self._failure(error) from error.__cause__
-        if stacks := views.shape[1] > 1:
-            views[:, :-1] = views[:, 1:]
+        self.stack.shift()
         outcomes = []
-        for newest, (more, seen) in zip(self._newest, answers, strict=True):
-            newest[:] = seen[:, 0] if self._within else np.frombuffer(seen, views.dtype).reshape(newest.shape)
+        for share, (more, seen, masks) in zip(self.hosts.shares, answers, strict=True):
+            _fill(self.stack.newest[share], seen)
+            if self.masks is not None:
+                _fill(self.masks[share], masks)
             outcomes += more
         rewards, terminal, steps, endings = map(list, zip(*outcomes, strict=True))
         self.env_steps += sum(steps)
         self._ages = [age + 1 if taken else 0 for age, taken in zip(self._ages, steps, strict=True)]
-        fell = [False] * len(over)
+        finished = []
         for index in [index for index, ending in enumerate(endings) if ending or over[index]]:
             if over[index]:
                 self._seeds[index], over[index] = seeds[index], seeds[index] is None
-                if stacks:
-                    views[index, :-1] = 0
-                continue
-            score, length, fell[index], cut = endings[index]
-            over[index], episode = True, Episode(score, length, fell[index], cut and self._by_default)
-            self.ended.append((self._seeds[index], episode))
-            self.cut = episode if episode.cut else self.cut
-        return Tick(rewards, terminal, fell, self._ages)
+                self.stack.begin_episode(index)
+            else:
+                over[index] = True
+                finished.append(self._finish(index, Ending(*endings[index])))
+        return Tick(rewards, terminal, self._ages, finished)
+
+    def goal_rewards(self, achieved: np.ndarray, desired: np.ndarray) -> np.ndarray:
+        """What the environment's `compute_reward` pays for each row of encoded goals."""
+        with self._asking():
+            self.hosts.members[0].send("goal_rewards", achieved.tobytes(), desired.tobytes())
+            return np.frombuffer(self.hosts.members[0].receive(), np.float32)
 
     def close(self) -> None:
         self.hosts.close()
@@ -125,7 +138,8 @@ class EnvBatch:
             str(index): {**copy, "actions": np.array(copy["actions"]), "carried": json.dumps(copy["carried"])}
             for index, copy in enumerate(copies)
         }
-        return {"env_steps": self.env_steps, "views": self.senses.views.copy(), "slots": slots}
+        masks = {} if self.masks is None else {"masks": self.masks.copy()}
+        return {"env_steps": self.env_steps, "views": self.stack.views.copy(), "slots": slots, **masks}
 
     def carried(self) -> str:
         """What the first copy carries from episode to episode, as JSON."""
@@ -133,12 +147,15 @@ class EnvBatch:
 
     def restore(self, state: Tree) -> int:
         """Replay the episodes in progress. Returns how many came out differently, and so start anew."""
-        self.env_steps, views = state["env_steps"], self.senses.views
+        self.env_steps, views = state["env_steps"], self.stack.views
         views[:] = state["views"]
+        if self.masks is not None:
+            self.masks[:] = state["masks"]
         copies = [_plain(state["slots"][str(index)]) for index in range(len(views))]
         lost = []
         with self._asking():
-            for share, (stands, seen) in zip(self.hosts.shares, self.hosts.share_out("restore", copies), strict=True):
+            answers = self.hosts.share_out("restore", copies)
+            for share, (stands, seen) in zip(self.hosts.shares, answers, strict=True):
                 newest = np.frombuffer(seen, views.dtype).reshape(views[share, -1].shape)
                 lost += [
                     not (copy["over"] or (same and np.array_equal(view, saved)))
@@ -148,6 +165,12 @@ class EnvBatch:
         self.over = [copy["over"] or gone for copy, gone in zip(copies, lost, strict=True)]
         self._seeds, self._ages = [copy["seed"] for copy in copies], [len(copy["actions"]) for copy in copies]
         return sum(lost)
+
+    def _finish(self, index: int, ending: Ending) -> Finish:
+        cut = ending.at_limit and self._by_default
+        episode = Episode(ending.score, ending.steps, read_figures(self._config, ending), cut)
+        self.cut = episode if cut else self.cut
+        return Finish(index, self._seeds[index], episode, ending.last_reward)
 
     def _take_charge(self) -> None:
         with self._asking():
@@ -171,7 +194,10 @@ class EnvBatch:
         return RunError(f"The environment failed at step {self.env_steps:,}: {error}.")
 
 
+def _fill(array: np.ndarray, values: np.ndarray | bytes) -> None:
+    """An array from another process arrives as its bytes."""
+    array[:] = np.frombuffer(values, array.dtype).reshape(array.shape) if type(values) is bytes else values
+
+
 def _plain(slot: Tree) -> dict[str, Any]:
-    # Checkpoints of format 1 may hold the attributes as a table of numbers.
-    carried = json.loads(slot["carried"]) if isinstance(slot["carried"], str) else slot["carried"]
-    return {**slot, "actions": slot["actions"].tolist(), "carried": carried}
+    return {**slot, "actions": slot["actions"].tolist(), "carried": json.loads(slot["carried"])}

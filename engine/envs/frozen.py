@@ -67,6 +67,12 @@ class Traits(Struct):
     draws: bool = False
     # Whether it has no time limit, and an episode was seen to end only after the usual one.
     long_episodes: bool = False
+    # Where it keeps its action masks, if it has any, and why they cannot be used, if they cannot.
+    masks: str = ""
+    mask_problem: str = ""
+    # The same for Gymnasium's goal interface.
+    goals: bool = False
+    goal_problem: str = ""
 
 
 class Version(Struct):

@@ -1,5 +1,6 @@
 """The copies of an environment, wherever they live: in host processes, or for a built-in task in this one."""
 
+import dataclasses
 import itertools
 import threading
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.process import EnvError, HostProcess
 from gymdeck.engine.envs.python import program
@@ -38,7 +40,11 @@ class Facts(msgspec.Struct):
 
     def env_spec(self, config: Config) -> EnvironmentSpec:
         limit = config.env.max_episode_steps or self.limit or DEFAULT_LIMITS[0]
-        return EnvironmentSpec(self.observations, self.actions, limit, self.threshold)
+        # Agents that value each action choose among all the combinations at once.
+        by_value = bool(config.agent.name) and agent_info(config.agent.name).actions in ("discrete", "any")
+        joint = by_value and len(self.actions.counts) > 1 and not self.actions.size
+        actions = dataclasses.replace(self.actions, joint=joint, masked=config.env.masks)
+        return EnvironmentSpec(self.observations, actions, limit, self.threshold)
 
 
 class Site(NamedTuple):

@@ -14,7 +14,7 @@ from gymdeck.engine.envs.probe import open_hosts, probe, tried
 from gymdeck.engine.envs.python import program
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError, RunError
-from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.envs.random_actions import random_actions
 
 _MOST_EPISODES = 100
 
@@ -27,6 +27,9 @@ class Report(Struct):
     # For each part of an observation: the least and the most that random play saw.
     observation_ranges: dict[str, tuple[float, float]]
     action_space: str
+    # Where the action masks come from, if a run would use any.
+    masks: str | None
+    hindsight: bool
     max_episode_steps: int
     has_time_limit: bool
     target: float | None
@@ -67,6 +70,8 @@ def report_on(config: Config, seconds: float) -> Report:
         observation_space=facts.spaces[0],
         observation_ranges=ranges,
         action_space=facts.spaces[1],
+        masks=traits.masks if config.env.masks else None,
+        hindsight=bool(config.replay.hindsight),
         max_episode_steps=config.env.max_episode_steps,
         has_time_limit=bool(facts.limit) or config.env.max_episode_steps not in DEFAULT_LIMITS,
         target=config.eval.target,
@@ -93,7 +98,9 @@ def _random_play(config: Config, seconds: float) -> tuple[list[Episode], dict[st
     env_spec, random = probe(config), np.random.default_rng(0)
     with open_hosts(config, None, 1, 1, trial=True) as hosts:
         envs = EnvBatch(config, env_spec, itertools.count().__next__, count=1, repeat=1, hosts=hosts)
+        episodes: list[Episode] = []
         deadline = time.monotonic() + seconds
-        while len(envs.ended) < _MOST_EPISODES and (envs.env_steps == 0 or time.monotonic() < deadline):
-            envs.step(random_actions(env_spec.actions, random, 1))
-        return [episode for _, episode in envs.ended], hosts.ask("findings")[0]["ranges"]
+        while len(episodes) < _MOST_EPISODES and (envs.env_steps == 0 or time.monotonic() < deadline):
+            tick = envs.step(random_actions(env_spec.actions, random, 1, envs.masks))
+            episodes += [each.episode for each in tick.finished]
+        return episodes, hosts.ask("findings")[0]["ranges"]

@@ -21,4 +21,4 @@ class EnvironmentSpec(Struct, frozen=True):
     def shapes(self) -> tuple[Any, ...]:
         """Equal for two environments if one's networks fit the other."""
         seen = self.observations
-        return seen.image, seen.numbers, seen.counts, self.actions.count, self.actions.size
+        return seen.image, seen.numbers, seen.counts, self.actions.choices, self.actions.size

@@ -19,7 +19,8 @@ from gymdeck.engine.envs.hosts import BUILT_IN, Facts, Hosts, Site
 from gymdeck.engine.envs.process import EnvError
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.envs.random_actions import random_actions
+from gymdeck.engine.host.masks import INFO
 from gymdeck.engine.host.copies import Rules
 
 # Each stretch of play has at most this many ticks, and beyond the fewest, at most these seconds.
@@ -38,10 +39,17 @@ class Trial(NamedTuple):
 
 def run_trial(config: Config, site: Site) -> Trial:
     """Raises InputError, with the cause, if the environment cannot be trained on."""
+    first = _Trial(config, site, None)
     try:
-        return _Trial(config, site).run()
+        return first.run()
     except EnvError as error:
-        raise InputError(f"The environment failed in its trial: {error}.") from None
+        problem = f"The environment failed in its trial: {error}."
+    # The trial serves runs without masks too, and the masks may be all that is wrong.
+    if first.masks != "" and first.has_reset:
+        with suppress(EnvError):
+            trial = _Trial(config, site, "").run()
+            return trial._replace(traits=replace(trial.traits, mask_problem=problem))
+    raise InputError(problem)
 
 
 def check_brightness(trial: Trial) -> None:
@@ -55,8 +63,10 @@ def check_brightness(trial: Trial) -> None:
 
 
 class _Trial:
-    def __init__(self, config: Config, site: Site) -> None:
+    def __init__(self, config: Config, site: Site, masks: str | None) -> None:
+        """`masks` is as in `Traits`, or None until the first reset shows it."""
         self._config, self._site = config, site
+        self.masks, self.has_reset = masks, False
         self._first: list[Any] = []
 
     def run(self) -> Trial:
@@ -67,7 +77,7 @@ class _Trial:
             self._patience = 5 + 3 * (time.monotonic() - began)
             if self._site is BUILT_IN:
                 findings = hosts.ask("findings")[0]
-                return Trial(hosts.facts, Traits(findings["step_seconds"], findings["busy_seconds"]), findings)
+                return self._result(hosts, Traits(findings["step_seconds"], findings["busy_seconds"]), findings)
             others = _for_a_moment(self._play(hosts, seed=1000))
             repeats = self._repeats(self._play(hosts))
             findings = hosts.ask("findings")[0]
@@ -95,6 +105,12 @@ class _Trial:
             draws=findings["draws"] or findings["sources"]["draws"] or len(first + others) < 2 * _MOST_TICKS,
             long_episodes=long,
         )
+        return self._result(hosts, traits, findings)
+
+    def _result(self, hosts: Hosts, traits: Traits, findings: dict[str, Any]) -> Trial:
+        traits.masks, traits.goals, traits.goal_problem = self.masks or "", findings["goals"], findings["goal_problem"]
+        if findings["mask_in_info"] and not self.masks and hosts.facts.actions.counts:
+            traits.mask_problem = f"step() gives {INFO}, but reset() does not, so the first action could be illegal."
         return Trial(hosts.facts, traits, findings)
 
     def _with_others(self, hosts: Hosts, repeats: bool) -> tuple[str, str, bool]:
@@ -135,7 +151,7 @@ class _Trial:
                 state = first.ask("state")[0]
                 expected = list(itertools.islice(self._play(first), len(self._first)))
             with Hosts(self._config, site, 1, 1, trial=True) as second:
-                second.ask("follow", tuple(Rules(second.facts.limit or DEFAULT_LIMITS[1], resumable=True)))
+                second.ask("follow", self._rules(second))
                 second.ask("restore", state)
                 return list(itertools.islice(self._play(second), len(self._first))) == expected
         return False
@@ -157,21 +173,32 @@ class _Trial:
     def _repeats(self, steps: Iterator[Any]) -> bool:
         return list(itertools.islice(steps, len(self._first))) == self._first
 
+    def _rules(self, hosts: Hosts, repeat: int = 1) -> tuple[Any, ...]:
+        return tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat, masked=bool(self.masks), resumable=True))
+
     def _open(self, count: int, config: Config | None = None) -> Hosts:
         return Hosts(config or self._config, self._site, count, 1, trial=True)
 
     def _play(self, hosts: Hosts, seed: int = 0, repeat: int = 1) -> Iterator[Any]:
         """The first copy's outcome and observation at each tick of random play. Other copies play other episodes."""
-        hosts.ask("follow", tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat, resumable=True)))
+        hosts.ask("follow", self._rules(hosts, repeat))
         randoms = [np.random.default_rng(seed + 500 * place) for place in range(hosts.count)]
         seeds = [itertools.count(seed + 500 * place) for place in range(hosts.count)]
-        over = [True] * hosts.count
+        over, masks = [True] * hosts.count, None
         while True:
-            actions = [random_actions(hosts.facts.actions, random, 1).tolist()[0] for random in randoms]
+            legal = np.frombuffer(masks, bool).reshape(hosts.count, 1, -1) if masks else [None] * hosts.count
+            actions = [
+                random_actions(hosts.facts.actions, random, 1, mask).tolist()[0]
+                for random, mask in zip(randoms, legal, strict=True)
+            ]
             wanted = [next(each) if ended else None for each, ended in zip(seeds, over, strict=True)]
-            outcomes, seen = hosts.ask("tick", actions, wanted)[0]
+            outcomes, seen, masks = hosts.ask("tick", actions, wanted)[0]
+            self.has_reset = True
+            if self.masks is None:
+                self.masks, masks = hosts.ask("find_masks")[0]
             over = [outcome[3] is not None for outcome in outcomes]
-            yield outcomes[0], hash(seen[: len(seen) // hosts.count])
+            # An ending's info may hold a time.
+            yield (*outcomes[0][:3], outcomes[0][3] and outcomes[0][3][:-1]), hash(seen[: len(seen) // hosts.count])
 
 
 def _for_a_moment(steps: Iterator[Any]) -> list[Any]:

@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from dataclasses import replace
 from typing import Any, Callable, NamedTuple, Sequence
 
 import numpy as np
 
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.adapter import Motor, Senses
+from gymdeck.engine.host.actions import ActionDecoder, copy_action
+from gymdeck.engine.host.masks import MaskError, MaskReader
+from gymdeck.engine.host.repeat import Repeat
 from gymdeck.engine.host.specs import ActionSpec, ObservationSpec
 from gymdeck.engine.host.user_env import UserEnv
 from gymdeck.engine.host.wrappers import allow_steps
 
-# Gymnasium's Box2D tasks pay exactly this for a fall or a crash.
-FALL_PENALTY = -100
 # An environment sets this in `info` to end bootstrapping but not the episode, as on a lost life.
 CUT = "cuts_return"
+_MOST_INFO_NUMBERS = 256
 
 
 class Rules(NamedTuple):
     limit: int
     repeat: int = 1
     history: bool = False
-    falls: str = "none"
-    # Leave the reward for a fall out of the reward to train on.
-    replaces_falls: bool = False
+    # As in `ActionSpec`.
+    joint: bool = False
+    masked: bool = False
     # Keep what a checkpoint needs to rebuild the episodes in progress.
     resumable: bool = False
+
+
+class Ending(NamedTuple):
+    """How an episode ended. It crosses to gymdeck as a plain tuple."""
+
+    score: float
+    steps: int
+    terminated: bool
+    # Whether only `Rules.limit` ended it.
+    at_limit: bool
+    last_reward: float
+    # The numbers and flags in its last `info`.
+    info: dict[str, float]
 
 
 class Copy:
@@ -38,6 +54,7 @@ class Copy:
         # For steps within a repeat. It need give no observation, unless it ends the episode.
         self.step_unseen = getattr(env, "step_unseen", env.step)
         self.streams = env.streams if isinstance(env, UserEnv) else None
+        self.masks = MaskReader(env.env if self.streams else env)
         self.seed: int | None = None
         self.actions: list[Any] = []
         self.score = 0.0
@@ -63,13 +80,16 @@ class Copies:
         pulse: Callable[[], None] | None = None,
     ) -> None:
         self.copies = [Copy(env) for env in envs]
-        self._observations, self._motor, self._pulse = observations, Motor(actions), pulse
+        self._observations, self._pulse = observations, pulse
+        self.actions = actions
+        # A trial sets this to be shown the first copy's resets and steps: their observation and info.
+        self.watcher: Callable[[Any, Any], None] | None = None
 
     def follow(self, rules: Rules) -> None:
-        # A plain tuple unpacks faster.
-        self._rules: tuple[Any, ...] = tuple(rules)
-        self._resumable = rules.resumable
-        self.senses = Senses(self._observations, len(self.copies), 1, rules.repeat if rules.history else 1)
+        self.rules = rules
+        self.actions = replace(self.actions, joint=rules.joint, masked=rules.masked)
+        self._decode, self._number = ActionDecoder(self.actions), int if self.actions.discrete else np.float32
+        self.repeat = Repeat(self._observations, self.actions, len(self.copies), rules.repeat, rules.history)
         for copy in self.copies:
             if copy.streams:
                 allow_steps(copy.env.env, rules.limit)
@@ -77,29 +97,32 @@ class Copies:
     def tick(self, actions: Any, seeds: Sequence[int | None]) -> list[tuple[float, bool, int, Any]]:
         """Reset each copy that is given a seed, and let each other one act, unless its episode is over.
 
-        Returns for each: the reward to train on, whether bootstrapping ends, the steps taken, and if the episode
-        ended, (score, steps, fell, cut short by the limit). The observations are then in `senses`.
+        Returns for each: the reward, whether bootstrapping ends, the steps taken, and any `Ending`.
+        The observations and masks are then in `repeat`.
         """
-        actions = np.asarray(actions, int if self._motor.spec.discrete else np.float32)
+        actions = np.asarray(actions, self._number)
         outcomes, pulse = [], self._pulse
-        for index, (copy, seed, action, moved) in enumerate(
-            zip(self.copies, seeds, actions.tolist(), self._motor(actions))
+        for index, (copy, seed, action, decoded) in enumerate(
+            zip(self.copies, seeds, actions.tolist(), self._decode(actions))
         ):
-            if seed is None and not copy.over:
-                copy.actions.append(action)
-                outcomes.append(self._decide(index, copy, moved))
-            else:
-                if seed is not None:
-                    self._begin(index, copy, seed)
-                outcomes.append((0.0, False, 0, None))
+            try:
+                if seed is None and not copy.over:
+                    copy.actions.append(action)
+                    outcomes.append(self._decide(index, copy, action, decoded))
+                else:
+                    if seed is not None:
+                        self._begin(index, copy, seed)
+                    outcomes.append((0.0, False, 0, None))
+            except MaskError as error:
+                when = f"after step {copy.steps} of an episode that has not ended" if copy.steps else "after reset()"
+                raise RunError(f"{when} (seed {copy.seed}), {error}") from None
             if pulse:
                 pulse()
-        self.senses.check()
+        self.repeat.check()
         return outcomes
 
     def no_actions(self) -> np.ndarray:
-        spec = self._motor.spec
-        return np.zeros(len(self.copies) if spec.discrete else (len(self.copies), spec.size))
+        return np.zeros((len(self.copies), *self.actions.shape))
 
     def state(self) -> list[dict[str, Any]]:
         return [
@@ -142,12 +165,12 @@ class Copies:
             return True
         self._begin(index, copy, state["seed"])
         copy.actions = list(state["actions"])
-        kind = int if self._motor.spec.discrete else np.float32
-        for action in self._motor(np.array(copy.actions, kind)) if copy.actions else ():
-            if copy.over:
+        actions = copy.actions
+        for action, decoded in zip(actions, self._decode(np.array(actions, self._number)) if actions else ()):
+            if copy.over or not self.repeat.allows(index, action):
                 return False
             try:
-                self._decide(index, copy, action)
+                self._decide(index, copy, action, decoded)
             except Exception:
                 return False  # In an episode that went another way, an old action may be illegal.
             if self._pulse:
@@ -155,25 +178,27 @@ class Copies:
         return not copy.over and copy.score == state["score"]
 
     def _begin(self, index: int, copy: Copy, seed: int) -> None:
-        if copy.streams and self._resumable:
+        if copy.streams and self.rules.resumable:
             copy.before = copy.env.carried()
         copy.seed, copy.actions, copy.score, copy.steps, copy.over = seed, [], 0.0, 0, False
         outcome = copy.env.reset(seed=seed)
         if not isinstance(outcome, (tuple, list)) or len(outcome) != 2 or not isinstance(outcome[1], dict):
             raise RunError("reset() must return (observation, info), with info a dict")
-        self.senses.begin(index, outcome[0])
+        mask = copy.masks.read(*outcome) if self.rules.masked else None
+        self.repeat.begin(index, outcome[0], mask)
+        if self.watcher and index == 0:
+            self.watcher(*outcome)
 
-    def _decide(self, index: int, copy: Copy, action: Any) -> tuple[float, bool, int, Any]:
-        limit, repeats, history, falls, replaces_falls, _ = self._rules
-        total, cut = 0.0, False
-        if history:
-            self.senses.advance(index)
+    def _decide(self, index: int, copy: Copy, action: Any, decoded: Any) -> tuple[float, bool, int, Any]:
+        limit, steps, _, _, masked, _ = self.rules
+        total, cut, repeat = 0.0, False, self.repeat
         if copy.streams:
             copy.streams.enter()
-        for repeat in range(repeats):
-            seen = history or repeat == repeats - 1 or copy.steps + 1 >= limit
+        for step in range(steps):
+            seen = step == steps - 1 or repeat.sees_every_step or copy.steps + 1 >= limit
             # A copy each time, because some environments scale their action in place.
-            outcome = (copy.env.step if seen else copy.step_unseen)(action if type(action) is int else action.copy())
+            sent = decoded if type(decoded) is int else copy_action(decoded)
+            outcome = copy.env.step(sent) if seen else copy.step_unseen(sent)
             try:
                 observation, reward, terminated, truncated, info = outcome
                 cut = cut or CUT in info
@@ -192,17 +217,36 @@ class Copies:
             copy.steps += 1
             copy.over = ended or copy.steps >= limit
             if seen or copy.over:
-                self.senses.see(index, repeat if history else 0, observation)
-            if copy.over:
-                break
+                mask = _mask_of(copy, observation, info) if masked else None
+                due = repeat.see(index, step, action, observation, mask, copy.over)
+                if self.watcher and index == 0:
+                    self.watcher(observation, info)
+                if due or copy.over:
+                    break
         if copy.streams:
             copy.streams.leave()
         if not copy.over:
-            return total, cut, repeat + 1, None
-        fell = bool(terminated) and (falls == "termination" or (falls == "penalty" and reward == FALL_PENALTY))
-        if fell and replaces_falls:
-            total -= reward
-        return total, bool(terminated) or cut, repeat + 1, (copy.score, copy.steps, fell, not ended)
+            return total, cut, step + 1, None
+        ending = (copy.score, copy.steps, bool(terminated), not ended, reward, _numbers(info) if info else {})
+        return total, bool(terminated) or cut, step + 1, ending
+
+
+def _mask_of(copy: Copy, observation: Any, info: Any) -> Any:
+    try:
+        return copy.masks.read(observation, info)
+    except Exception:
+        if copy.over:
+            return None  # A user's action_masks() need not work once the episode has ended.
+        raise
+
+
+def _numbers(info: Any) -> dict[str, float]:
+    numbers = (
+        (key, float(value))
+        for key, value in (info.items() if isinstance(info, dict) else ())
+        if type(key) is str and isinstance(value, (int, float, np.integer, np.floating, np.bool_))
+    )
+    return dict(itertools.islice(numbers, _MOST_INFO_NUMBERS))
 
 
 def read_reward(reward: Any) -> float:

@@ -15,6 +15,7 @@ from gymdeck.engine.host import load, wrappers
 from gymdeck.engine.host.attributes import changes
 from gymdeck.engine.host.copies import Copies, Rules
 from gymdeck.engine.host.frozen import FrozenFiles
+from gymdeck.engine.host.goals import GoalRewards
 from gymdeck.engine.host.randomness import GlobalStreams, one_world
 from gymdeck.engine.host.spaces import is_a, read_actions, read_observations
 from gymdeck.engine.host.study import Study
@@ -41,7 +42,8 @@ class Host:
         actions = read_actions(env.action_space)
         self._copies = Copies(self.envs, observations, actions, self._pulse)
         self._copies.follow(Rules(1))
-        self._study = Study(self._copies, observations, self._files) if request["trial"] else None
+        self._goal_rewards = GoalRewards(env.env if isinstance(env, UserEnv) else env, observations)
+        self._study = Study(self._copies, observations, self._goal_rewards, self._files) if request["trial"] else None
         fps = env.metadata.get("render_fps") or env.metadata.get("video.frames_per_second")
         return {
             "observations": dataclasses.asdict(observations),
@@ -57,15 +59,24 @@ class Host:
     def follow(self, rules: Sequence[Any]) -> None:
         self._copies.follow(Rules(*rules))
 
-    def tick(self, actions: Any, seeds: Sequence[int | None]) -> tuple[Any, Any]:
-        """The outcomes, and the observations."""
-        return (self._study or self._copies).tick(actions, seeds), self._copies.senses.views
+    def tick(self, actions: Any, seeds: Sequence[int | None]) -> tuple[Any, Any, Any]:
+        """The outcomes, the observations, and any action masks."""
+        outcomes, repeat = (self._study or self._copies).tick(actions, seeds), self._copies.repeat
+        return outcomes, repeat.views, repeat.masks
+
+    def find_masks(self) -> tuple[str, Any]:
+        assert self._study
+        return self._study.find_masks(), self._copies.repeat.masks
+
+    def goal_rewards(self, achieved: bytes, desired: bytes) -> bytes:
+        """All three are float32."""
+        return self._goal_rewards(*(np.frombuffer(goals, np.float32) for goals in (achieved, desired))).tobytes()
 
     def state(self) -> list[dict[str, Any]]:
         return self._copies.state()
 
     def restore(self, states: Sequence[dict[str, Any]]) -> tuple[list[bool], Any]:
-        return self._copies.restore(states), self._copies.senses.views
+        return self._copies.restore(states), self._copies.repeat.views
 
     def abandon(self, which: Sequence[bool]) -> None:
         self._copies.abandon(which)

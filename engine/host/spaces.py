@@ -9,9 +9,9 @@ from typing import Any, Iterator
 import numpy as np
 
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.specs import ActionSpec, Choice, Image, Leaf, ObservationSpec
+from gymdeck.engine.host.specs import ActionPart, ActionSpec, Choice, Image, Leaf, ObservationSpec
 
-MAX_VALUES = 10**7
+MAX_VALUES, MAX_ACTION_VALUES = 10**7, 10**6
 _SMALLEST_IMAGE, _LARGEST_IMAGE = 16, 128
 _WORD_BUCKETS = 128
 # People write the largest float32 to mean "no bound".
@@ -36,17 +36,38 @@ def read_observations(space: Any, image_shrink: int = 0, grey: bool = False) -> 
 
 
 def read_actions(space: Any) -> ActionSpec:
-    if is_a(space, "Discrete"):
-        return ActionSpec(str(space.dtype), count=int(space.n), start=int(getattr(space, "start", 0)))
-    if not is_a(space, "Box") or not space.low.size:
+    spec = ActionSpec(tuple(_action_parts(space, (), "")))
+    if spec.width > MAX_ACTION_VALUES:
+        raise InputError(f"An action may have up to {MAX_ACTION_VALUES:,} values, counting each choice one-hot.")
+    return spec
+
+
+def _action_parts(space: Any, path: tuple[Any, ...], containers: str) -> Iterator[ActionPart]:
+    place = ActionPart("", path=path, containers=containers)
+    if is_a(space, "Dict", "Tuple") and len(space.spaces):
+        kind = "d" if is_a(space, "Dict") else "t"
+        for key, part in space.spaces.items() if kind == "d" else enumerate(space.spaces):
+            if type(key) not in (str, int):
+                raise InputError(f"The keys of {place.name} must be text or whole numbers, not {key!r}.")
+            yield from _action_parts(part, (*path, key), containers + kind)
+        return
+    if not is_a(space, "Discrete", "MultiDiscrete", "MultiBinary", "Box") or not math.prod(_shape(space)):
         raise InputError(
-            f"Actions must be Discrete or a bounded Box, not {space}. "
-            "Offer one of those, and turn it into your own action at the top of step()."
+            f"{place.name} is {space}. It must be Discrete, MultiDiscrete, MultiBinary, a bounded Box, "
+            "or a Dict or Tuple of those, and not empty."
         )
-    low, high = (bound.astype(float).ravel() for bound in (space.low, space.high))
-    if not space.is_bounded() or max(-low.min(), high.max()) > _UNBOUNDED:
-        raise InputError("The action space has no bounds. Give its Box a finite low and high.")
-    return ActionSpec(str(space.dtype), shape=_shape(space), low=tuple(low.tolist()), high=tuple(high.tolist()))
+    part = replace(place, dtype=str(space.dtype), shape=_shape(space))
+    if is_a(space, "MultiBinary"):
+        yield replace(part, counts=(2,) * part.size, starts=(0,) * part.size)
+    elif is_a(space, "Box"):
+        low, high = (bound.astype(float).ravel() for bound in (space.low, space.high))
+        if not space.is_bounded() or max(-low.min(), high.max()) > _UNBOUNDED:
+            name = part.name if path else "The action space"
+            raise InputError(f"{name} has no bounds. Give its Box a finite low and high.")
+        yield replace(part, low=tuple(low.tolist()), high=tuple(high.tolist()))
+    else:
+        leaf = _leaf(space, path)
+        yield replace(part, counts=leaf.counts, starts=leaf.starts)
 
 
 def _leaves(space: Any, path: tuple[Any, ...]) -> Iterator[tuple[Leaf, Any]]:

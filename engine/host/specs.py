@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 
@@ -93,20 +94,78 @@ class ObservationSpec:
 
 
 @dataclass(frozen=True)
-class ActionSpec:
-    """Agents choose among 0 … count − 1, or give `size` numbers between −1 and 1."""
+class ActionPart:
+    """One array or number within an action: discrete if it has `counts`, and otherwise continuous."""
 
     dtype: str
-    count: int = 0
-    start: int = 0
     shape: tuple[int, ...] = ()
+    # For each element of a discrete part: how many values it takes, and the first of them.
+    counts: tuple[int, ...] = ()
+    starts: tuple[int, ...] = ()
+    # For each element of a continuous part: its bounds.
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
-
-    @property
-    def discrete(self) -> bool:
-        return self.count > 0
+    # The keys that lead to it, and for each of them "d" if it is a dictionary's or "t" if a tuple's.
+    path: tuple[str | int, ...] = ()
+    containers: str = ""
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    @property
+    def name(self) -> str:
+        return "action" + "".join(f"[{key!r}]" for key in self.path)
+
+
+@dataclass(frozen=True)
+class ActionSpec:
+    """An agent's action is an index below `count` if the spec is `discrete`, and otherwise a vector.
+
+    The vector holds an index for each of `counts`, and then `size` numbers between −1 and 1.
+    """
+
+    parts: tuple[ActionPart, ...]
+    # Whether the agent picks all the discrete elements at once, by one index into their product.
+    joint: bool = False
+    # Whether each observation comes with an action mask.
+    masked: bool = False
+
+    @cached_property
+    def counts(self) -> tuple[int, ...]:
+        return tuple(count for part in self.parts for count in part.counts)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(len(part.low) for part in self.parts)
+
+    @cached_property
+    def discrete(self) -> bool:
+        return not self.size and (self.joint or len(self.counts) == 1)
+
+    @property
+    def continuous(self) -> bool:
+        return not self.counts
+
+    @cached_property
+    def count(self) -> int:
+        return math.prod(self.counts) if self.discrete else 0
+
+    @cached_property
+    def choices(self) -> tuple[int, ...]:
+        """The number of options in each of the agent's discrete choices. A mask has their flags end to end."""
+        return (self.count,) if self.discrete else self.counts
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one action of the agent's."""
+        return () if self.discrete else (len(self.counts) + self.size,)
+
+    @property
+    def dtype(self) -> str:
+        return "int32" if self.discrete else "float32"
+
+    @property
+    def width(self) -> int:
+        """Of an action whose choices are one-hot."""
+        return sum(self.choices) + self.size

@@ -10,21 +10,32 @@ from typing import Any, Sequence
 import numpy as np
 
 from gymdeck.engine.host import sources
-from gymdeck.engine.host.adapter import ABSENT, follow
+from gymdeck.engine.host.observations import ABSENT, follow
 from gymdeck.engine.host.attributes import Attributes, changes
 from gymdeck.engine.host.copies import Copies
 from gymdeck.engine.host.frozen import FrozenFiles
 from gymdeck.engine.host.randomness import global_state
 from gymdeck.engine.host.specs import ObservationSpec
 from gymdeck.engine.host.user_env import module_roots
+from gymdeck.engine.host.goals import GoalRewards, goal_leaves
+from gymdeck.engine.host.masks import KEY
+from gymdeck.engine.errors import describe
+
+_GOAL_STEPS = 64
 
 
 class Study:
     """Stands in for `Copies.tick`. Attributes are compared after each reset with seed 0."""
 
-    def __init__(self, copies: Copies, observations: ObservationSpec, files: FrozenFiles | None) -> None:
+    def __init__(self, copies: Copies, observations: ObservationSpec, goal_rewards: GoalRewards, files: FrozenFiles | None) -> None:
         self._copies, self._leaves, self._files = copies, observations.leaves, files
         self._env = copies.copies[0].env
+        self._seen: list[tuple[Any, Any]] = []
+        copies.watcher = lambda *step: self._seen.append(step)
+        self._has_mask_in_info = False
+        self._goal_rewards, self._goal_leaves = goal_rewards, goal_leaves(observations)
+        # Encoded observations, each with the reward for the step that led to it.
+        self._paid: list[tuple[np.ndarray, float]] = []
         self._seconds: list[tuple[float, float]] = []
         self._ranges: dict[str, tuple[float, float]] = {}
         self._snapshots: list[dict[str, Any]] = []
@@ -33,14 +44,7 @@ class Study:
         self._modules_as_made = self._modules.snapshot()
 
     def tick(self, actions: Any, seeds: Sequence[int | None]) -> Any:
-        senses, seen = self._copies.senses, []
-        see = type(senses).see
-
-        def note(index: int, slot: int, observation: Any) -> None:
-            see(senses, index, slot, observation)
-            seen.append(observation)
-
-        senses.see = note  # type: ignore[method-assign]
+        self._seen.clear()
         if self._files and seeds[0] is not None:
             self._env.streams.begin(seeds[0])
         before = self._files and not self._draws and global_state()
@@ -53,13 +57,28 @@ class Study:
         self._draws = self._draws or bool(before and before != global_state())
         if self._files and seeds[0] == 0:
             self._snapshots[1:] = [self._env.attributes.snapshot()]
-        for observation in seen:
+        for observation, info in self._seen:
             self._widen_ranges(observation)
+            self._has_mask_in_info |= KEY in info
+        if steps == 1 and self._goal_rewards.offered and len(self._paid) < _GOAL_STEPS:
+            self._paid.append((self._copies.repeat.views[0, -1].copy(), outcomes[0][0]))
         return outcomes
+
+    def find_masks(self) -> str:
+        """After a reset: where the environment keeps its action masks, if it has any. They then apply."""
+        copies, (observation, info) = self._copies, self._seen[-1]
+        reader = copies.copies[0].masks
+        if copies.actions.counts:
+            mask = reader.read(observation, info)
+            if reader.source:
+                copies.follow(copies.rules._replace(masked=True))
+                copies.repeat.begin(0, observation, mask)
+        return reader.source or ""
 
     def findings(self) -> dict[str, Any]:
         seconds, busy = (statistics.median(column) for column in zip(*self._seconds))
         findings = {"step_seconds": seconds, "busy_seconds": min(seconds, busy), "ranges": self._ranges}
+        findings.update(mask_in_info=self._has_mask_in_info, goals=self._goal_rewards.offered, goal_problem=self._goal_problem())
         if not (files := self._files):
             return findings
         return {
@@ -70,6 +89,19 @@ class Study:
             "shared": changes(self._modules_as_made, self._modules.snapshot()),
             "sources": sources.survey(files.modules, sys.path),
         }
+
+    def _goal_problem(self) -> str:
+        """Why hindsight replay would train on wrong rewards, if it would."""
+        if not self._paid:
+            return ""
+        views, paid = map(np.array, zip(*self._paid))
+        try:
+            computed = self._goal_rewards(*(views[:, columns] for _, columns in self._goal_leaves))
+        except Exception as error:
+            return f"with an empty info, compute_reward() raised {describe(error)[:200]}"
+        # Some steps may add a term of their own, such as for a crash.
+        agrees = np.isclose(computed, paid, rtol=1e-3, atol=1e-5).mean() >= 0.5
+        return "" if agrees else "compute_reward() does not give the rewards that step() pays"
 
     def _widen_ranges(self, observation: Any) -> None:
         for leaf in self._leaves:

@@ -21,6 +21,14 @@ def layers(env: Any) -> list[Any]:
     return found
 
 
+def find_method(env: Any, name: str) -> Any:
+    """The outermost layer's method of that name, or None. Gymnasium's wrappers do not pass attributes on."""
+    for layer in layers(env):
+        if (hasattr(type(layer), name) or name in vars(layer)) and callable(method := getattr(layer, name)):
+            return method
+    return None
+
+
 def from_library(thing: Any) -> bool:
     return type(thing).__module__.partition(".")[0] in ("gym", "gymnasium")
 

@@ -127,7 +127,7 @@ class Expectation(Layer, frozen=True):
 
 
 class Spread(Layer, frozen=True):
-    """Appends to each mean a learned log deviation that is the same in every state."""
+    """Appends a learned log deviation, the same in every state, for each of the last `units` values."""
 
     units: int
     start: float = 0.0
@@ -139,7 +139,7 @@ class Spread(Layer, frozen=True):
         return [np.full(self.units, self.start)]
 
     def __call__(self, ops: Ops, x: Array, weights: Sequence[Array]) -> Array:
-        return ops.concat([x, 0 * x + weights[0]])
+        return ops.concat([x, 0 * x[:, -self.units :] + weights[0]])
 
 
 class Lookup(Layer, frozen=True):

@@ -7,18 +7,26 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from gymdeck.engine.policy.choices import best_choices, masked
+from gymdeck.engine.policy.recurrent import Recurrent
 from gymdeck.engine.policy.layers import AnyLayer
 from gymdeck.engine.policy.ops import Array, Ops
 
 # squashed: means, then log deviations, of a Normal that tanh follows.  normal: the same, clipped instead.
 # action: the action itself.  values, logits: one for each discrete action.  random: there are no outputs.
-Head = Literal["squashed", "normal", "action", "values", "logits", "random"]
+# parts: the logits of each of `choices`, and then as normal for any continuous values.
+Head = Literal["squashed", "normal", "action", "values", "logits", "parts", "random"]
 LOG_DEVIATION_RANGE = (-10.0, 2.0)
 
 
 class Network(Struct, frozen=True):
-    layers: tuple[AnyLayer, ...]
+    layers: tuple[AnyLayer | Recurrent, ...]
     head: Head = "values"
+    choices: tuple[int, ...] = ()
+
+    @property
+    def memory(self) -> Recurrent | None:
+        return self.layers[0] if self.layers and isinstance(self.layers[0], Recurrent) else None
 
     def initial(self, random: np.random.Generator) -> np.ndarray:
         arrays = [array.ravel() for layer in self.layers for array in layer.initial(random)]
@@ -36,10 +44,20 @@ class Network(Struct, frozen=True):
             x = layer(ops, x, own)
         return x
 
-    def greedy(self, ops: Ops, outputs: Array) -> Array:
+    def step(self, ops: Ops, x: Array, state: Array, weights: Sequence[Sequence[Array]]) -> tuple[Array, Array]:
+        """As a call, for a network with memory. It also returns the next state, which still lacks the action."""
+        assert self.memory
+        x, state = self.memory.step(ops, x, state, weights[0])
+        return Network(self.layers[1:])(ops, x, weights[1:]), state
+
+    def greedy(self, ops: Ops, outputs: Array, masks: Array | None = None) -> Array:
         if self.head in ("values", "logits"):
-            return ops.argmax(outputs)
+            return ops.argmax(masked(ops, outputs, masks))
         if self.head == "action":
             return outputs
-        means = outputs[:, : outputs.shape[1] // 2]
-        return ops.activate(means, "tanh") if self.head == "squashed" else means
+        options = sum(self.choices)
+        means = outputs[:, options : (outputs.shape[1] + options) // 2]
+        if self.head != "parts":
+            return ops.activate(means, "tanh") if self.head == "squashed" else means
+        chosen = best_choices(ops, masked(ops, outputs[:, :options], masks), self.choices)
+        return ops.concat([chosen, means]) if outputs.shape[1] > options else chosen

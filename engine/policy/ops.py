@@ -34,6 +34,12 @@ class Ops:
         """Along the last axis, as are the reductions below."""
         return np.concatenate(parts, -1)
 
+    def concat_rows(self, parts: Sequence[Array]) -> Array:
+        return np.concatenate(parts)
+
+    def where(self, condition: Array, x: Array, otherwise: Array) -> Array:
+        return np.where(condition, x, otherwise)
+
     def split(self, x: Array, sizes: Sequence[int]) -> list[Array]:
         return list(np.split(x, np.cumsum(sizes)[:-1], -1))
 
@@ -72,6 +78,8 @@ class Ops:
     def activate(self, x: Array, name: str) -> Array:
         if name == "relu":
             return np.maximum(x, 0)
+        if name == "sigmoid":
+            return 0.5 + 0.5 * np.tanh(0.5 * x)  # This form cannot overflow.
         if name == "elu":
             return np.where(x > 0, x, np.expm1(np.minimum(x, 0)))
         return np.tanh(x) if name == "tanh" else x

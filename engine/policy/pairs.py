@@ -18,7 +18,7 @@ RISK = "risk"
 
 
 def pair_network(config: Config, env_spec: EnvironmentSpec, widths: Sequence[int], outputs: int) -> Network:
-    sizes = (Inputs.of(config, env_spec).size + (env_spec.actions.count or env_spec.actions.size), *widths)
+    sizes = (Inputs.of(config, env_spec).size + env_spec.actions.width, *widths)
     hidden = [Dense(inputs, units, "relu") for inputs, units in itertools.pairwise(sizes)]
     return Network((*hidden, Dense(sizes[-1], outputs)))
 
@@ -28,8 +28,8 @@ def risk_network(config: Config, env_spec: EnvironmentSpec) -> Network:
     return pair_network(config, env_spec, config.safety.layers, 1)
 
 
-def pair(ops: Ops, env_spec: ActionSpec, observations: Array, actions: Array) -> Array:
-    return ops.concat([observations, ops.one_hot(actions, env_spec.count) if env_spec.discrete else actions])
+def pair(ops: Ops, spec: ActionSpec, observations: Array, actions: Array) -> Array:
+    return ops.concat([observations, ops.one_hot(actions, spec.count) if spec.discrete else actions])
 
 
 def evaluate(network: Network, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -37,5 +37,4 @@ def evaluate(network: Network, weights: np.ndarray, inputs: np.ndarray) -> np.nd
 
 
 def chance(logits: np.ndarray) -> np.ndarray:
-    """The logistic function, in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(0.5 * logits)
+    return np.asarray(NUMPY.activate(logits, "sigmoid"))

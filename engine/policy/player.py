@@ -11,14 +11,14 @@ from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import EnvError
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.adapter import Encoded
-from gymdeck.engine.host.copies import Rules
+from gymdeck.engine.host.observations import Encoded
+from gymdeck.engine.host.copies import Ending, Rules
 from gymdeck.engine.policy.policy import Policy
 
 
 class Moment(NamedTuple):
     steps: int
-    # In the agent's terms: an index, or numbers from −1 to 1. None at the episode's start.
+    # In the agent's terms: as `ActionSpec` describes them. None at the episode's start.
     action: Any
     score: float
     over: bool
@@ -34,24 +34,26 @@ class Player:
         self.env = self._hosts.within
         # Steps per second at natural speed.
         self.fps = self.facts.fps
-        self._no_action = 0 if self.facts.actions.discrete else [0.0] * self.facts.actions.size
+        self._actions = self.facts.actions
         self._ask("follow", tuple(Rules(DEFAULT_LIMITS[0])))
 
-    def reset(self, seed: int) -> Encoded:
-        return self._tick(self._no_action, seed)[1]
+    def reset(self, seed: int) -> list[Encoded | None]:
+        """The first observation and its mask."""
+        return self._tick(np.zeros(self._actions.shape).tolist(), seed)[1]
 
     def play(self, policy: Policy, seed: int) -> Iterator[Moment]:
         """One episode. Between moments, `frame()` shows the current one."""
         limit = policy.spec.env_spec.max_episode_steps
-        self._ask("follow", tuple(Rules(limit)))
-        observation = self.reset(seed)
+        actions = self._actions = policy.spec.env_spec.actions
+        self._ask("follow", tuple(Rules(limit, joint=actions.joint, masked=actions.masked)))
+        seen = self.reset(seed)
         policy.reset(seed)
         moment = Moment(0, None, 0.0, False)
         yield moment
         while not moment.over:
-            action = policy.choose(observation)
-            (reward, _, _, ending), observation = self._tick(action.tolist(), None)
-            cut = bool(ending and ending[3]) and self.has_no_limit(policy)
+            action = policy.choose(*seen)
+            (reward, _, _, ending), seen = self._tick(action.tolist(), None)
+            cut = bool(ending and Ending(*ending).at_limit) and self.has_no_limit(policy)
             moment = Moment(moment.steps + 1, action, moment.score + reward, ending is not None, cut)
             yield moment
 
@@ -67,9 +69,10 @@ class Player:
     def close(self) -> None:
         self._hosts.close()
 
-    def _tick(self, action: Any, seed: int | None) -> tuple[Any, Encoded]:
-        outcomes, seen = self._ask("tick", [action], [seed])
-        return outcomes[0], Encoded(np.frombuffer(seen, self.facts.observations.dtype))
+    def _tick(self, action: Any, seed: int | None) -> tuple[Any, list[Encoded | None]]:
+        outcomes, seen, masks = self._ask("tick", [action], [seed])
+        observation = Encoded(np.frombuffer(seen, self.facts.observations.dtype))
+        return outcomes[0], [observation, None if masks is None else Encoded(np.frombuffer(masks, bool))]
 
     def _ask(self, name: str, *arguments: Any) -> Any:
         try:

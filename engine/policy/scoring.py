@@ -139,9 +139,14 @@ def play_on(
         config, spec.env_spec, lambda: next(waiting, None), count=hosts.count, repeat=spec.action_repeat, hosts=hosts
     )
     policy.reset(seeds[0])
-    while len(envs.ended) < len(seeds):
+    state, played = policy.initial_state(hosts.count), dict[int | None, Episode]()
+    while len(played) < len(seeds):
         if end and end.is_set():
             raise Abandoned
-        envs.step(np.asarray(policy.decide(envs.senses.features)))
-    played = dict(envs.ended)
+        actions, state = policy.decide(envs.stack.features, envs.masks, state)
+        tick = envs.step(np.asarray(actions))
+        if state is not None:
+            state[np.equal(tick.ages, 0)] = 0
+        for each in tick.finished:
+            played[each.seed] = each.episode
     return [played[seed] for seed in seeds]

@@ -31,6 +31,12 @@ class TensorOps(Ops):
     def concat(self, parts: Sequence[Array]) -> Array:
         return tf.concat(list(parts), -1)
 
+    def concat_rows(self, parts: Sequence[Array]) -> Array:
+        return tf.concat(list(parts), 0)
+
+    def where(self, condition: Array, x: Array, otherwise: Array) -> Array:
+        return tf.where(condition, x, otherwise)
+
     def split(self, x: Array, sizes: Sequence[int]) -> list[Array]:
         return _pieces(x, sizes) if len(x.shape) == 1 else list(tf.split(x, list(sizes), -1))
 

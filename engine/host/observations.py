@@ -1,4 +1,4 @@
-"""The boundary between environments and agents: observations to flat arrays, and actions back."""
+"""Encoding an environment's observations as flat arrays."""
 
 from __future__ import annotations
 
@@ -8,103 +8,54 @@ from typing import Any, Callable
 import numpy as np
 
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.specs import ActionSpec, Choice, Image, Leaf, ObservationSpec
+from gymdeck.engine.host.specs import Choice, Image, Leaf, ObservationSpec
 
 _OVERSHOOT = 128
 
 
 class Encoded:
-    """An observation that a host has encoded already."""
+    """An observation, or an action mask, that a host has encoded already."""
 
     def __init__(self, row: np.ndarray) -> None:
         self.row = row
 
 
-class Senses:
-    """What the agent has seen lately in each of `count` environments.
+class ObservationEncoder:
+    def __init__(self, spec: ObservationSpec) -> None:
+        self._spec, self._write = spec, _writer(spec)
+        self._counts, self._only_pixels = np.array(spec.counts), spec.dtype == "uint8"
 
-    `views` is [count, frame_stack, slots, size]: for each recent decision, oldest first, the one or
-    (with history) several observations that followed it. Where there was none, it is zero.
-    """
-
-    def __init__(self, spec: ObservationSpec, count: int, frame_stack: int, slots: int) -> None:
-        self.spec = spec
-        self.views = np.zeros((count, frame_stack, slots, spec.size), spec.dtype)
-        self.features = self.views.reshape(count, frame_stack * slots, spec.size)
-        self._write = _writer(spec)
-        self._newest = [list(view[-1]) for view in self.views]
-        self._counts = np.array(spec.counts)
-
-    def begin(self, index: int, observation: Any) -> None:
-        self.views[index] = 0
-        self.see(index, -1, observation)
-
-    def advance(self, index: int) -> None:
-        """Make room for what follows a new decision."""
-        view = self.views[index]
-        view[:-1] = view[1:]
-        view[-1] = 0
-
-    def see(self, index: int, slot: int, observation: Any) -> None:
+    def write(self, observation: Any, row: np.ndarray) -> None:
         try:
-            self._write(observation, self._newest[index][slot])
+            self._write(observation, row)
         except (ValueError, TypeError, LookupError) as error:
             raise RunError(
                 f"The observation does not fit observation_space ({type(error).__name__}: {error})"
             ) from None
 
-    def check(self) -> None:
+    def check(self, rows: np.ndarray) -> None:
         """Refuse values that would poison training, naming the field."""
-        if self.spec.dtype == "uint8":
+        if self._only_pixels:
             return
-        newest = self.views[:, -1]
-        if not np.isfinite(newest).all():
-            where = tuple(np.argwhere(~np.isfinite(newest))[0])
-            raise RunError(f"{self._field(where[-1])} is {newest[where]}")
+        if not np.isfinite(rows).all():
+            where = tuple(np.argwhere(~np.isfinite(rows))[0])
+            raise RunError(f"{self._field(where[-1])} is {rows[where]}")
         if len(self._counts):
-            codes = newest[..., -len(self._counts) :]
+            codes = rows[..., -len(self._counts) :]
             wrong = (codes < 0) | (codes >= self._counts)
             if wrong.any():
-                column = self.spec.size - len(self._counts) + np.argwhere(wrong)[0, -1]
+                column = self._spec.size - len(self._counts) + np.argwhere(wrong)[0, -1]
                 raise RunError(f"{self._field(column)} is outside its discrete space")
 
     def _field(self, column: int) -> str:
-        for leaf, columns in _columns(self.spec):
+        for leaf, columns in leaf_columns(self._spec):
             if column < columns.stop:
                 element = np.unravel_index(column - columns.start, leaf.shape) if leaf.kind != "image" else ()
                 return leaf.name + "".join(f"[{index}]" for index in element)
         raise IndexError(column)
 
 
-class Motor:
-    """Turns a batch of the agent's actions into the environment's."""
-
-    def __init__(self, spec: ActionSpec) -> None:
-        self.spec = spec
-        self._low, self._high = np.array(spec.low), np.array(spec.high)
-        self._middle, self._half = (self._high + self._low) / 2, (self._high - self._low) / 2
-        self._whole = np.dtype(spec.dtype).kind in "iub"
-        self._plain = spec.dtype == "float32" and set(spec.low) == {-1} and set(spec.high) == {1}
-
-    def __call__(self, actions: np.ndarray) -> list[Any]:
-        spec = self.spec
-        if spec.discrete:
-            return [action + spec.start for action in actions.tolist()]
-        if self._plain:
-            scaled = np.minimum(np.maximum(actions, -1), 1)
-        else:
-            scaled = np.clip(self._middle + actions * self._half, self._low, self._high)
-            scaled = np.rint(scaled) if self._whole else scaled
-        return [row.reshape(spec.shape) for row in scaled.astype(spec.dtype, copy=False)]
-
-
-def random_actions(spec: ActionSpec, random: np.random.Generator, count: int) -> np.ndarray:
-    if spec.discrete:
-        return random.integers(spec.count, size=count)
-    return random.random((count, spec.size), np.float32) * 2 - 1
-
-
-def _columns(spec: ObservationSpec) -> list[tuple[Leaf, slice]]:
+def leaf_columns(spec: ObservationSpec) -> list[tuple[Leaf, slice]]:
     columns, start = [], 0
     for leaf in spec.leaves:
         stop = start + (spec.pixels if leaf.kind == "image" else leaf.size)
@@ -114,7 +65,7 @@ def _columns(spec: ObservationSpec) -> list[tuple[Leaf, slice]]:
 
 
 def _writer(spec: ObservationSpec) -> Callable[[Any, np.ndarray], None]:
-    columns = _columns(spec)
+    columns = leaf_columns(spec)
     only = spec.leaves[0] if len(columns) == 1 and not spec.leaves[0].path else None
 
     def write_any(observation: Any, row: np.ndarray) -> None:
