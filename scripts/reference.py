@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from gymdeck.cli import app
-from gymdeck.engine.config.schema import SECTIONS, SETTINGS, format_value
+from gymdeck.engine.config.schema import SECTIONS, SETTINGS, Setting, format_value
 from gymdeck.engine.runs.tables import COLUMNS
 from gymdeck.tui.keys import KEYS
 
@@ -18,6 +18,15 @@ def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
 
 
+def notes(setting: Setting) -> list[str]:
+    marks = {
+        "Can change live.": setting.live,
+        "Shared in sweeps.": setting.shared,
+        "Fixed by `--from`.": setting.shapes_weights,
+    }
+    return [note for note, applies in marks.items() if applies]
+
+
 def settings() -> str:
     text = ""
     for name, section in SECTIONS.items():
@@ -26,14 +35,15 @@ def settings() -> str:
                 f"`{key}`",
                 f"`{format_value(setting.default)}`",
                 setting.expects,
-                setting.help + (" Can change live." if setting.live else ""),
+                setting.role,
+                " ".join([setting.help, *notes(setting)]),
                 ", ".join(setting.agents) or "all",
             )
             for key, setting in SETTINGS.items()
             if key.startswith(f"{name}.")
         ]
         text += f"\n## [{name}]\n\n{section.__doc__}\n\n" + table(
-            ("Key", "Default", "Values", "Meaning", "Agents"), rows
+            ("Key", "Default", "Values", "Role", "Meaning", "Agents"), rows
         )
     return text
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gymdeck.engine.config.agents import split_reference
+from gymdeck.engine.config.schema import keys_where
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, RunError, describe, suggest
 from gymdeck.engine.runs.folder import Run
@@ -14,14 +15,9 @@ from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.status import Status
 
-_TASK = ("env.id", "agent.name")
-# How an agent learns, as opposed to the task that it plays, its budget and how it is scored.
-_RECIPE = (
-    *("agent.", "explore.", "train.", "replay.", "naf.", "ppo.", "table.", "imagination.", "safety.", "changes"),
-    *("run.threads", "run.learner_threads", "run.mode", "run.precision", "eval.every", "eval.episodes", "eval.lag"),
-    *("env.count", "env.normalize", "env.image_shrink", "env.grey"),
-    *("env.reward_scale", "env.clip_rewards", "env.fall", "env.effort_cost"),
-)
+_LEADING = ("env.id", "agent.name")
+# Beside its settings, a run's identity holds the user's own agent and the changes made while it trained.
+_RECIPE = ("agent.code", "changes", *keys_where(lambda setting: setting.role == "recipe"))
 # What reading a damaged run raises.
 UNREADABLE = (InputError, RunError, OSError)
 
@@ -96,17 +92,17 @@ def _labels(everything: Sequence[dict[str, str]]) -> list[str]:
     tasks, envs = defaultdict(list), defaultdict(list)
     for settings in everything:
         envs[settings["env.id"]].append(settings)
-        tasks[tuple(settings[key] for key in _TASK)].append(settings)
-    leading = [key for key in _differing(everything) if key in _TASK]
+        tasks[tuple(settings[key] for key in _LEADING)].append(settings)
+    leading = [key for key in _differing(everything) if key in _LEADING]
     within = {task: _differing(alike) for task, alike in tasks.items()}
-    terms = {env: [key for key in _differing(alike) if not key.startswith(_RECIPE)] for env, alike in envs.items()}
+    terms = {env: [key for key in _differing(alike) if key not in _RECIPE] for env, alike in envs.items()}
     names = {name for task in tasks for name in task}
     short = {name: Path(name).name if split_reference(name) else name for name in names}
     if len(set(short.values())) < len(names):
         short = {name: name for name in names}
     labels = []
     for settings in everything:
-        env, agent = (settings[key] for key in _TASK)
+        env, agent = (settings[key] for key in _LEADING)
         named = dict.fromkeys(terms[env] + within[env, agent])
         parts = [f"{key}={short[settings[key]]}" for key in leading]
         parts += [f"{key}={settings.get(key, 'unset')}" for key in named]

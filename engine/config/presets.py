@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gymdeck.engine.config.agents import AGENTS, agent_info, agent_kind
+from gymdeck.engine.config.schema import without_specific
 from gymdeck.engine.config.toml_file import dump_values, read_values
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.files import write_whole
@@ -70,19 +72,9 @@ def load_preset(source: str, saved: Path | None = None) -> dict[str, Any]:
 
 
 def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """`values` on top of `base`, without the settings of `base` that belong to another task."""
+    """`values` on top of `base`, which drops what is specific to its environment if `values` name another."""
     if "env.id" in base and values.get("env.id", base["env.id"]) != base["env.id"]:
-        particular = (
-            "about.",
-            "env.kwargs",
-            "env.max_episode_steps",
-            "env.fall",
-            "eval.max_episode_steps",
-            "eval.target",
-            "eval.margin",
-            "table.",
-        )
-        base = {key: value for key, value in base.items() if not key.startswith(particular)}
+        base = without_specific(base, "env")
     if "changes" in base:
         base = {**base, "changes": tuple(each for each in base["changes"] if not _overrides(values, each.key))}
     return {**base, **values}
@@ -92,6 +84,12 @@ def default_values(name: str) -> dict[str, Any]:
     """What `presets/defaults` holds for an agent or a kind of environment."""
     file = _DEFAULTS / f"{name}.toml"
     return load_preset(str(file)) if file.exists() else {}
+
+
+def agent_defaults(agent: str) -> dict[str, Any]:
+    """An agent's file in `presets/defaults`, or else that of the first agent of its family that has one."""
+    relatives = [name for name, info in AGENTS.items() if info.family == agent_info(agent).family]
+    return next(filter(None, map(default_values, [agent_kind(agent), *relatives])), {})
 
 
 def save_preset(name: str, values: Mapping[str, Any], saved: Path) -> Path:
@@ -105,7 +103,7 @@ def save_preset(name: str, values: Mapping[str, Any], saved: Path) -> Path:
 
 
 def _overrides(values: Mapping[str, Any], changed: str) -> bool:
-    """Whether a recorded change would undo what `values` ask for, or belongs to another history than theirs."""
+    """Whether `values` set what a recorded change altered, or name an environment, an agent or a starting run."""
     # A scheduled setting goes with its floor, its horizon and its shape.
     family = changed.removesuffix("_floor")
     return any(key.startswith(family) or key in ("env.id", "agent.name", "run.start_from") for key in values)

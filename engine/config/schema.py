@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
@@ -11,7 +11,7 @@ import msgspec
 import tomli_w
 
 from gymdeck.engine.config.agents import agent_kind
-from gymdeck.engine.config.sections.base import Section
+from gymdeck.engine.config.sections.base import Role, Section, Subject
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, describe, suggest
 
@@ -20,10 +20,20 @@ KWARGS = "env.kwargs."
 
 
 class Setting(NamedTuple):
+    """The fields after `default` are the arguments of `doc`, which explains them."""
+
     key: str
     annotation: Any
     default: Any
+    role: Role
     agents: tuple[str, ...]
+    specific_to: tuple[Subject, ...]
+    in_trial: bool
+    shared: bool
+    shapes_weights: bool
+    per_machine: bool
+    editable: bool
+    live: bool
 
     @property
     def type(self) -> Any:
@@ -37,10 +47,6 @@ class Setting(NamedTuple):
     @property
     def help(self) -> str:
         return self.meta.description or ""
-
-    @property
-    def live(self) -> bool:
-        return bool(self.meta.extra and self.meta.extra["live"])
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -71,16 +77,17 @@ class Setting(NamedTuple):
         return not self.agents or agent_kind(agent) in self.agents
 
 
+def _setting(key: str, section: type[Section], field: msgspec.structs.FieldInfo) -> Setting:
+    defaults = {name: getattr(section, name) for name in ("role", "agents", "specific_to", "in_trial")}
+    declared = defaults | get_args(field.type)[1].extra
+    return Setting(key, field.type, getattr(section(), field.name), **declared)
+
+
 SECTIONS: dict[str, type[Section]] = {
     field.name: field.type for field in msgspec.structs.fields(Config) if isinstance(field.default, Section)
 }
 SETTINGS = {
-    (key := f"{name}.{field.name}"): Setting(
-        key,
-        field.type,
-        getattr(section(), field.name),
-        get_args(field.type)[1].extra["agents"] or section.agents,
-    )
+    (key := f"{name}.{field.name}"): _setting(key, section, field)
     for name, section in SECTIONS.items()
     for field in msgspec.structs.fields(section)
 }
@@ -92,6 +99,18 @@ def find_setting(key: str) -> Setting:
         hint = f" Did you mean {' or '.join(elsewhere)}?" if elsewhere else suggest(key, SETTINGS)
         raise InputError(f"Unknown setting {key}.{hint}")
     return SETTINGS[key]
+
+
+def keys_where(condition: Callable[[Setting], object]) -> tuple[str, ...]:
+    return tuple(key for key, setting in SETTINGS.items() if condition(setting))
+
+
+def without_specific(values: Mapping[str, Any], subject: Subject) -> dict[str, Any]:
+    """`values` without the settings that suit only their own environment, or only their own family of agents."""
+    specific = keys_where(lambda setting: subject in setting.specific_to)
+    return {
+        key: value for key, value in values.items() if ("env.kwargs" if key.startswith(KWARGS) else key) not in specific
+    }
 
 
 def check_value(key: str, value: Any) -> Any:
@@ -164,7 +183,7 @@ def with_values(config: Config, values: Mapping[str, Any]) -> Config:
 
 
 def _tidied(value: Any) -> Any:
-    """Read the spellings of numbers that TOML lacks, and refuse those that are not finite."""
+    """Parse numbers given as text, and refuse those that are not finite."""
     if isinstance(value, list | tuple):
         return [_tidied(item) for item in value]
     if isinstance(value, str):

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import msgspec
 from msgspec.structs import replace
 
 from gymdeck.engine.config.agents import split_reference
-from gymdeck.engine.config.schema import SETTINGS
+from gymdeck.engine.config.schema import SETTINGS, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs import freezing
 from gymdeck.engine.envs.frozen import (
@@ -37,9 +38,6 @@ from gymdeck.engine.envs.trial import check_brightness, run_trial
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import user_variables
 from gymdeck.engine.tasks.catalog import game_system, is_built_in, needed_extra
-
-# The settings of `env` that a trial depends on. Leaving out the rest lets the runs of a sweep share one.
-_TRIED = ("id", "python", "kwargs", "timeout", "image_shrink", "grey")
 
 
 class Tried(NamedTuple):
@@ -205,8 +203,9 @@ def _new_trial(config: Config, folder: Path, keeps_normalisers: bool) -> Tried:
 
 
 def _essence(config: Config) -> bytes:
-    ignored = {key[4:]: each.default for key, each in SETTINGS.items() if key[:4] == "env." and key[4:] not in _TRIED}
-    return msgspec.msgpack.encode(Config(env=replace(config.env, **ignored), atari=config.atari))
+    """The config reduced to what a trial depends on, so that the runs of a sweep can share one."""
+    values = {key: attrgetter(key)(config) for key, setting in SETTINGS.items() if setting.in_trial}
+    return msgspec.msgpack.encode(with_values(Config(), values))
 
 
 def _is_current(code: Code | None) -> bool:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from gymdeck.engine.config.agents import ACTOR_CRITIC, NEURAL, agent_info, agent_kind
+from gymdeck.engine.config.agents import WITH_Q_CRITICS, agent_info, agent_kind
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
@@ -32,16 +32,16 @@ def check_memory(config: Config, env_spec: EnvironmentSpec) -> None:
 
 def memory_needs(config: Config, env_spec: EnvironmentSpec) -> dict[str, tuple[int, str]]:
     """The bytes of each large part of a run, with the settings that make it smaller."""
-    agent, inputs = config.agent, Inputs.of(config, env_spec)
+    agent, info, inputs = config.agent, agent_info(config.agent.name), Inputs.of(config, env_spec)
     needs = {}
-    if agent_kind(agent.name) in NEURAL:
+    if info.neural:
         needs["The networks"] = _WEIGHT_BYTES * count_weights(config, env_spec), "agent.layers"
-    if agent.name == "q-learning":
+    if "table" in info.features:
         values = math.prod(axis.buckets for axis in table_axes(config, env_spec)) * env_spec.actions.count
         needs["The Q-table"] = _VALUE_BYTES * values, "table.buckets"
     # A transition has two inputs, in which categories are one-hot, and each is copied on its way to the learner.
     transition = 6 * inputs.size * _number_bytes(env_spec) + 64
-    if agent_info(agent.name).experience == "replay":
+    if info.experience == "replay":
         capacity = config.replay.capacity
         needs[f"A replay of {capacity:,} decisions"] = capacity * step_bytes(config, env_spec), "replay.capacity"
         batches = transition * agent.batch_size * config.updates_per_round
@@ -60,22 +60,23 @@ def step_bytes(config: Config, env_spec: EnvironmentSpec) -> int:
 
 def count_weights(config: Config, env_spec: EnvironmentSpec) -> int:
     """About how many weights a neural agent learns, from its networks' inputs to their outputs."""
-    agent, inputs = config.agent, Inputs.of(config, env_spec)
+    agent, info, inputs = config.agent, agent_info(config.agent.name), Inputs.of(config, env_spec)
     actions = env_spec.actions.count or env_spec.actions.size
     seen, encoder = inputs.size, 0
     if image := env_spec.observations.image:
         shape = (image.height, image.width, image.channels)
         layer = Convolutions(inputs.slots, shape, inputs.width - image.size, agent.convolutions)
         seen, encoder = layer.units, sum(map(math.prod, layer.shapes()))
-    outputs = actions * (agent.atoms if agent.name == "c51" else 2 if agent.name in ("sac", "tqc") else 1)
+    # A Gaussian policy has a mean and a standard deviation for each action dimension.
+    outputs = actions * (agent.atoms if "atoms" in info.features else 2 if "entropy" in info.features else 1)
     total = encoder + _dense(seen, agent.layers, outputs)
-    if agent.name in (*ACTOR_CRITIC, "ppo"):
+    if info.critics:
         seeing, acting = (seen, *agent.critic_observation_layers), (actions, *agent.critic_action_layers)
-        joint = seeing[-1] + (0 if agent.name == "ppo" else acting[-1])
-        critic = _dense(joint, agent.critic_layers or agent.layers, agent.quantiles if agent.name == "tqc" else 1)
-        critics = {"tqc": agent.critics, "sac": 2, "td3": 2}.get(agent.name, 1)
+        joint = seeing[-1] + (acting[-1] if agent_kind(agent.name) in WITH_Q_CRITICS else 0)
+        critics, values = (agent.critics, agent.quantiles) if "quantiles" in info.features else (info.critics, 1)
+        critic = _dense(joint, agent.critic_layers or agent.layers, values)
         total += critics * (encoder + _between(seeing) + _between(acting) + critic)
-    if agent.name == "naf":
+    if "naf" in info.features:
         naf, trunk = config.naf, (seen, *agent.layers)[-1]
         total += _dense(trunk, naf.value_layers, 1) + _dense(trunk, naf.matrix_layers, actions * (actions + 1) // 2)
         total += _dense(trunk if naf.policy_on_trunk else seen, naf.policy_layers, actions)

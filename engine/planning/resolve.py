@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gymdeck.engine.config.agents import agent_info, agent_kind
-from gymdeck.engine.config.presets import default_values, list_presets, load_preset, overlay
+from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
+from gymdeck.engine.config.presets import agent_defaults, default_values, list_presets, load_preset, overlay
 from gymdeck.engine.config.request import Request, with_new_budget
-from gymdeck.engine.config.schema import SETTINGS, with_values
+from gymdeck.engine.config.schema import SETTINGS, with_values, without_specific
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.probe import probe, tried
@@ -55,7 +55,7 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
             raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
         values["env.count"] = 1
     agent = values["agent.name"] = values.get("agent.name") or fitting_agent(env_spec)
-    _refuse_idle_settings(given, agent)
+    _refuse_unused_settings(given, agent)
     defaults = _defaults(agent, env_spec, system)
     if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
         defaults.pop("run.steps", None)
@@ -101,8 +101,7 @@ def _with_preset(source: str | None, given: dict[str, Any], saved: Path | None) 
     preset.pop("sweep", None)
     old, new = preset.get("agent.name"), given.get("agent.name")
     if old and new and agent_info(old).family != agent_info(new).family:
-        tuned = ("agent.", "explore.", "train.", "replay.", "env.count", "env.normalize", "about.")
-        preset = {key: value for key, value in preset.items() if key == "agent.gamma" or not key.startswith(tuned)}
+        preset = without_specific(preset, "agent")
     return overlay(preset, with_new_budget(given))
 
 
@@ -129,20 +128,19 @@ def _in_steps(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     return {**values, **{key: values[key] * repeat for key in counts}, "run.counts_decisions": False}
 
 
-def _refuse_idle_settings(given: dict[str, Any], agent: str) -> None:
+def _refuse_unused_settings(given: dict[str, Any], agent: str) -> None:
     for key in given.keys() & SETTINGS.keys():
         if not SETTINGS[key].applies_to(agent):
             raise InputError(f"{key} has no effect on {agent}. It is for {', '.join(SETTINGS[key].agents)}.")
 
 
 def _defaults(agent: str, env_spec: EnvironmentSpec, system: str | None) -> dict[str, Any]:
-    kind = agent_kind(agent)
-    names = ["any", kind]
+    names = []
     if env_spec.observations.image:
         names += ["pixels", f"pixels-{agent_info(agent).family}"]
     if system:
         names += [system, f"{system}-{agent_info(agent).family}"]
-    defaults: dict[str, Any] = {"eval.target": env_spec.threshold}
+    defaults: dict[str, Any] = {"eval.target": env_spec.threshold, **default_values("any"), **agent_defaults(agent)}
     for name in names:
         defaults.update(default_values(name))
     return defaults
@@ -162,12 +160,12 @@ def _settled(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> dict[
         if precision == "auto":
             precision = "bfloat16" if _has_bfloat16() else "float32"
         settled["run.precision"] = precision
-        # In bfloat16, products of middling size are too quick to be worth sharing.
+        # In bfloat16, medium-sized matrix multiplications are too quick to be worth a second thread.
         large = _is_large(config, env_spec, may_share=threads > 1 and precision == "float32")
         settled["run.learner_threads"] = run.learner_threads or (threads if large else 1)
         if run.mode == "auto":
             # A user's agent may draw random numbers that XLA would not repeat.
-            settled["run.mode"] = "graph" if large or agent_kind(config.agent.name) == "custom" else "xla"
+            settled["run.mode"] = "graph" if large or agent_kind(config.agent.name) == CUSTOM else "xla"
     return settled
 
 
@@ -176,8 +174,8 @@ def _is_large(config: Config, env_spec: EnvironmentSpec, *, may_share: bool) -> 
     agent = config.agent
     widest = max((*agent.layers, *agent.critic_layers), default=0)
     large = widest > _WIDEST_SMALL_LAYER
-    if agent.name in ("sac", "tqc"):
-        # Their actor and critics learn side by side, which pays if collecting leaves the second core idle.
+    if "parallel_update" in agent_info(agent.name).features:
+        # The actor and the critics update in parallel, which helps if collecting leaves the second core idle.
         samples = agent.batch_size * config.train.updates_per_decision / config.env.action_repeat
         busy = samples * agent.critics * widest**2 >= _LEAST_WORK_TO_SHARE
         large = busy and (large or (may_share and widest >= _NARROWEST_SHARED_LAYER))

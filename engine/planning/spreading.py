@@ -9,7 +9,7 @@ from gymdeck.engine.envs.frozen import Traits
 
 # Each process needs this much work in a tick, to be worth the messages to it.
 _LEAST_SECONDS = 250e-6
-# A quicker decision costs hardly more than packing and unpacking it.
+# A quicker decision costs hardly more than sending it to another process.
 _QUICK_DECISION = 50e-6
 # A decision that takes this long outweighs the updates that follow from it.
 _SLOW_DECISION = 1e-3
@@ -27,11 +27,11 @@ def spread(config: Config, traits: Traits, cores: int, images: bool) -> Spread:
     # On a busy machine even a step that only computes seems to wait a little.
     busy = traits.busy_seconds / traits.step_seconds if decision >= _SLOW_DECISION else 1.0
     if agent_info(config.agent.name).experience == "replay" and decision < _SLOW_DECISION:
-        cores -= 2 if images else 1  # The learner works all the while.
+        cores -= 2 if images else 1  # The learner needs these throughout.
     worthwhile = min(env.count, int(env.count * decision / _LEAST_SECONDS), round(cores / max(busy, 1e-3)))
     if decision < _QUICK_DECISION:
         worthwhile = 1
-    # The fewest that leave the fullest process no fuller.
+    # The fewest processes that need no more copies in each.
     chosen = math.ceil(env.count / math.ceil(env.count / max(1, worthwhile)))
     processes = env.count if traits.exclusive != "nothing" else min(env.processes, env.count) or chosen
     return Spread(processes, math.ceil(min(processes, max(1, worthwhile)) * busy))

@@ -1,32 +1,19 @@
-"""What a checkpoint keeps of its config, so that an edit of config.toml cannot pass for what was trained."""
+"""What a checkpoint keeps of its config, to detect later edits of config.toml."""
 
 import json
 from pathlib import Path
 
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.agents import split_reference
-from gymdeck.engine.config.request import BUDGETS
-from gymdeck.engine.config.schema import KWARGS, SETTINGS, check_value, flatten, format_value
+from gymdeck.engine.config.schema import KWARGS, SETTINGS, check_value, flatten, format_value, keys_where
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.folder import Run
 
-# These decide when a run ends, where it runs and how it reports, but not what it learns.
-_FREE = (
-    *BUDGETS,
-    "run.stop_when_solved",
-    "run.final_video",
-    "run.threads",
-    "run.learner_threads",
-    "run.checkpoint_seconds",
-    "run.keep_checkpoints",
-    "env.processes",
-    "env.python",
-    "env.timeout",
-    "log.every",
-    "log.print_every",
-    *(key for key in SETTINGS if key.startswith("about.")),
+# These may be edited in a stored run: when it ends, where it runs and how it reports.
+_EDITABLE = keys_where(
+    lambda setting: setting.editable or (setting.role == "bookkeeping" and not setting.shapes_weights)
 )
 
 
@@ -36,7 +23,7 @@ class EditedError(DamagedError, InputError):
 
 def config_record(config: Config, env_steps: int) -> dict[str, str]:
     """The settings that shaped a run up to that step, as text by key."""
-    values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _FREE}
+    values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _EDITABLE}
     values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
     for key in ("env.id", "agent.name"):
         if split_reference(values[key]):

@@ -2,21 +2,11 @@
 
 from pathlib import Path
 
-from gymdeck.engine.config.schema import KWARGS, check_value, flatten, format_value
+from gymdeck.engine.config.schema import KWARGS, check_value, flatten, format_value, keys_where
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.runs.code import code_versions
 
-# Apart from the seed, these do not change what is learned.
-_IGNORED = (
-    "run.seed",
-    "about.",
-    "log.",
-    "run.checkpoint_seconds",
-    "run.keep_checkpoints",
-    "run.final_video",
-    "env.processes",
-    "env.timeout",
-)
+_IGNORED = ("run.seed", *keys_where(lambda setting: setting.role == "bookkeeping"))
 
 
 def identity(config: Config, code: Path | None = None) -> dict[str, str]:
@@ -25,7 +15,7 @@ def identity(config: Config, code: Path | None = None) -> dict[str, str]:
     That includes the user's code and data: as a run's `code` has them, or else the originals.
     """
     # Checking makes 0 and 0.0 one value, as storing a config does.
-    values = {key: check_value(key, value) for key, value in flatten(config).items() if not key.startswith(_IGNORED)}
+    values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _IGNORED}
     values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
     # Cores beyond two are chosen from timings, which vary.
     values["run.threads"] = min(2, values["run.threads"])

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from gymdeck.engine.config.schema import flatten, format_value
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.schema import SETTINGS, flatten, format_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import probe
 from gymdeck.engine.errors import InputError
@@ -16,32 +17,9 @@ from gymdeck.engine.runs.policies import read_checkpoint
 from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.safe_policy import copy_safe_policy
 
-# Settings that fix the shapes and the meaning of the weights.
-_SHAPING = (
-    "layers",
-    "convolutions",
-    "agent.name",
-    "agent.activation",
-    "agent.motion",
-    "agent.layer_norm",
-    "agent.critics",
-    "agent.quantiles",
-    "agent.dueling",
-    "agent.atoms",
-    "agent.min_value",
-    "agent.max_value",
-    "atari.crop",
-    "log.summaries",
-    "env.history",
-    "env.frame_stack",
-    "env.normalize",
-    "naf.policy",
-    "naf.policy_on_trunk",
-)
-
 
 def inherit(home: Home, run: Run, config: Config, like: Collection[Run] = ()) -> None:
-    """What a run in `like` took from the same source is taken from that run, as the source may have trained on."""
+    """Where a run in `like` has the same source, reuse its copy, as the source may have trained further since."""
     if config.safety.estimates_risk and not config.safety.learning_rate and not _inherits_risk(home, config):
         raise InputError("With a safety.learning_rate of 0, start --from a run that learned the risk.")
     if config.run.start_from:
@@ -72,7 +50,7 @@ def _inherits_risk(home: Home, config: Config) -> bool:
 def _check_same_networks(source: Run, config: Config) -> None:
     earlier = source.config()
     old, new = flatten(earlier), flatten(config)
-    shaping = [key for key in old if key.endswith(_SHAPING)]
+    shaping = [key for key in old if SETTINGS[key].shapes_weights]
     if config.env.history:
         shaping.append("env.action_repeat")
     if bool(earlier.agent.average) != bool(config.agent.average):
@@ -83,7 +61,8 @@ def _check_same_networks(source: Run, config: Config) -> None:
     before, now = probe(earlier, source.code), probe(config)
     if before.shapes != now.shapes:
         raise InputError(f"{config.env.id} has other observations or actions than {source.name} was trained on.")
-    if config.agent.name == "q-learning" and (axes := table_axes(earlier, before)) != table_axes(config, now):
+    tabular = "table" in agent_info(config.agent.name).features
+    if tabular and (axes := table_axes(earlier, before)) != table_axes(config, now):
         boxes = axes[: before.observations.numbers]
         raise InputError(
             f"To start from {source.name}, the table's rows must mean what they do there. "

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from gymdeck.engine.config.grid import stored_grid
-from gymdeck.engine.config.request import BUDGETS, Request
-from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, with_values
+from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, keys_where, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe
 from gymdeck.engine.errors import InputError, RunError
@@ -29,9 +29,6 @@ from gymdeck.engine.runs.resuming import check_unedited
 
 MAX_RUNS = 1000
 _LONGEST_NAME = MAX_NAME_BYTES - 30
-# The task, the budget and the scoring, less the settings of the environment that are an agent's own tuning.
-_SHARED = ("env.", "atari.", "eval.", *BUDGETS, "run.stop_when_solved")
-_TUNING = ("env.count", "env.processes", "env.normalize", "env.reward_scale", "env.image_shrink")
 
 
 class Sweep(NamedTuple):
@@ -162,7 +159,7 @@ def default_name(request: Request, config: Config, plan: object, kind: str = "sw
 def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, Any]:
     """What all the agents of a sweep share: the task as it is when no agent is named.
 
-    Left alone, each would take its time limit, repeat, budget and scoring from a preset or defaults of its own.
+    Otherwise each would take its time limit, repeat, budget and scoring from a preset or defaults of its own.
     """
     given = {**request.values, **point}
     general = {
@@ -171,7 +168,8 @@ def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, A
         if key != "agent.name" and not (key in SETTINGS and SETTINGS[key].agents)
     }
     config, _ = resolve_with_spec(Request(request.source, general), home.presets)
-    task = {key: value for key, value in flatten(config).items() if key.startswith(_SHARED) and key not in _TUNING}
+    shared = keys_where(lambda setting: setting.role == "task" or setting.shared)
+    task = {key: value for key, value in flatten(config).items() if key in shared}
     # Naming the keyword arguments, even as none, would turn the environment's presets off.
     if not task["env.kwargs"]:
         del task["env.kwargs"]

@@ -4,34 +4,36 @@ from typing import Any, NamedTuple
 
 import optuna
 
-from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
 from gymdeck.engine.config.grid import parse_grid
 from gymdeck.engine.config.schema import SETTINGS, flatten, format_value, parse_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 
+# The parts of the default spaces, in the syntax of --search.
 _NETWORK = {
     "agent.learning_rate": "1e-4..5e-3",
     "agent.gamma": "0.95,0.98,0.99,0.995",
     "agent.layers": "[64,64],[128,128],[256,256]",
     "agent.batch_size": "64,128,256",
+    "agent.tau": "0.002..0.05",
+    "agent.n_step": "1,3,5",
+    "agent.temperature": "0.01..1",
+    "ppo.epochs": "4,10,20",
+    "ppo.clip": "0.1..0.3",
+    "ppo.gae_lambda": "0.8,0.9,0.95",
 }
-_REPLAY = {**_NETWORK, "agent.tau": "0.002..0.05", "agent.n_step": "1,3,5"}
+# For off-policy agents that have no entropy bonus, by their kind of actions.
+_EXPLORATION = {
+    "continuous": {"explore.gaussian": "0.05..0.4"},
+    "discrete": {"explore.epsilon_horizon": "2000..100000", "explore.epsilon_floor": "0.01..0.1"},
+}
+_TABULAR = {
+    "agent.learning_rate": "0.02..1",
+    "agent.gamma": "0.9,0.95,0.99,0.999",
+    "explore.epsilon_floor": "0.01..0.3",
+}
 _LONGEST_PERIOD = 10**7
-# By agent family, in the syntax of --search.
-DEFAULT_SPACES = {
-    "entropy": {**_REPLAY, "agent.temperature": "0.01..1"},
-    "deterministic": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
-    "naf": {**_REPLAY, "explore.gaussian": "0.05..0.4"},
-    "q-network": {**_REPLAY, "explore.epsilon_horizon": "2000..100000", "explore.epsilon_floor": "0.01..0.1"},
-    "ppo": {**_NETWORK, "ppo.epochs": "4,10,20", "ppo.clip": "0.1..0.3", "ppo.gae_lambda": "0.8,0.9,0.95"},
-    "table": {
-        "agent.learning_rate": "0.02..1",
-        "agent.gamma": "0.9,0.95,0.99,0.999",
-        "explore.epsilon_floor": "0.01..0.3",
-    },
-    "custom": {key: _REPLAY[key] for key in ("agent.learning_rate", "agent.gamma", "agent.batch_size")},
-}
 
 
 class Range(NamedTuple):
@@ -46,13 +48,26 @@ Space = dict[str, Range | list[Any]]
 
 def default_space(start: Config) -> Space:
     """The agent's usual space, stretched to hold the starting settings, which may be far from it, as on Atari."""
-    texts = dict(DEFAULT_SPACES.get(agent_info(start.agent.name).family, {}))
-    # Where targets move only now and then, that period sets their pace, and a small tau would all but freeze them.
+    texts = _usual_ranges(start.agent.name)
+    # With periodic target updates, a small tau would almost freeze the target networks, so search the period.
     if "agent.tau" in texts and (period := start.agent.target_period) > 1:
         del texts["agent.tau"]
         texts["agent.target_period"] = f"{max(1, period // 4)}..{min(4 * period, _LONGEST_PERIOD)}"
     space, values = parse_space([f"{key}={text}" for key, text in texts.items()]), flatten(start)
     return {key: _holding(options, values[key]) for key, options in space.items()}
+
+
+def _usual_ranges(agent: str) -> dict[str, str]:
+    info = agent_info(agent)
+    if info.experience == "none":
+        return {}
+    if agent_kind(agent) == CUSTOM:
+        # A user's agent may ignore the other settings.
+        return {key: _NETWORK[key] for key in ("agent.learning_rate", "agent.gamma", "agent.batch_size")}
+    ranges = _NETWORK if info.neural else _TABULAR
+    if info.neural and info.experience == "replay" and "entropy" not in info.features:
+        ranges = ranges | _EXPLORATION.get(info.actions, {})
+    return {key: text for key, text in ranges.items() if SETTINGS[key].applies_to(agent)}
 
 
 def _holding(options: Range | list[Any], value: Any) -> Range | list[Any]:

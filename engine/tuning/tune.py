@@ -11,7 +11,7 @@ from gymdeck.engine.analysis.compare import Comparison, compare_runs
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.presets import preset_files, save_preset
 from gymdeck.engine.config.request import BUDGETS, Request
-from gymdeck.engine.config.schema import check_value, flatten
+from gymdeck.engine.config.schema import SETTINGS, check_value, flatten
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.config.toml_file import dump_values
 from gymdeck.engine.envs.probe import holding_code
@@ -26,9 +26,6 @@ from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_fo
 from gymdeck.engine.tuning.objective import budget, running_scores, trial_config
 from gymdeck.engine.tuning.search import Outcome, Search
 from gymdeck.engine.tuning.space import Space, default_space
-
-# Settled anew for each run and machine, unless the user chose them.
-_UNSAVED = ("run.threads", "run.learner_threads", "run.mode", "run.precision", "env.processes")
 
 
 class Tuned(NamedTuple):
@@ -124,7 +121,8 @@ def _save(home: Home, name: str, request: Request, winner: Outcome) -> Path:
         "about.description": f"The best trial of {name}, number {winner.number}.",
     }
     for key, value in flatten(resolve_for_sweep(home, request, winner.values)).items():
-        if not (key.startswith("about.") or key == "run.seed" or (key in _UNSAVED and key not in asked)):
+        automatic = SETTINGS[key].per_machine and key not in asked
+        if not (key.startswith("about.") or key == "run.seed" or automatic):
             values[key] = value
     existing = preset_files(home.presets)
     for candidate in itertools.chain([name], (f"{name}-{copy}" for copy in itertools.count(2))):

@@ -4,25 +4,38 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from gymdeck.engine.config.agents import ACTOR_CRITIC, LEARNING, NEURAL, OFF_POLICY
+from gymdeck.engine.config.agents import (
+    CUSTOM,
+    LEARNING,
+    NEURAL,
+    NEURAL_OFF_POLICY,
+    OFF_POLICY,
+    WITH_CRITICS,
+    WITH_Q_CRITICS,
+    having,
+)
 from gymdeck.engine.config.sections.base import MAX_STEPS, Schedule, Section, Widths, doc
 
 _Size = Annotated[int, Meta(ge=1, le=1024)]
 Convolutions = tuple[tuple[_Size, _Size, _Size], ...]
-_ENTROPY = ("tqc", "sac")
+_BATCHED = tuple(kind for kind in LEARNING if kind in (*NEURAL, *OFF_POLICY))
+_WITH_LAYER_NORM = tuple(kind for kind in NEURAL_OFF_POLICY if kind != CUSTOM)
 
 
 class AgentSettings(Section, frozen=True):
     """The algorithm and its networks."""
 
-    name: Annotated[str, doc("A built-in agent, or file.py:name for your own TFAgent.")] = ""
-    gamma: Annotated[float, doc("Discount for each decision.", ge=0, le=1)] = 0.99
+    role = "recipe"
+    specific_to = ("agent",)
+
+    name: Annotated[str, doc("A built-in agent, or file.py:name for your own TFAgent.", shapes_weights=True)] = ""
+    gamma: Annotated[float, doc("Discount factor, per decision.", specific_to=(), ge=0, le=1)] = 0.99
     learning_rate: Annotated[
-        float, doc("Step size at the start of its schedule.", agents=LEARNING, live=True, gt=0, le=1)
+        float, doc("Learning rate at the start of its schedule.", agents=LEARNING, live=True, gt=0, le=1)
     ] = 1e-3
-    learning_rate_schedule: Annotated[Schedule, doc("How the step size falls.", agents=LEARNING)] = "constant"
+    learning_rate_schedule: Annotated[Schedule, doc("How the learning rate decays.", agents=LEARNING)] = "constant"
     learning_rate_floor: Annotated[
-        float, doc("The step size that it falls to.", agents=LEARNING, live=True, ge=0, le=1)
+        float, doc("The learning rate at the end of its schedule.", agents=LEARNING, live=True, ge=0, le=1)
     ] = 0.0
     learning_rate_horizon: Annotated[
         int,
@@ -35,100 +48,159 @@ class AgentSettings(Section, frozen=True):
     ] = 100_000
     critic_rate_factor: Annotated[
         float,
-        doc("The critics' step size, as a multiple of learning_rate.", agents=ACTOR_CRITIC, gt=0, le=1000),
+        doc("The critics' learning rate, as a multiple of learning_rate.", agents=WITH_Q_CRITICS, gt=0, le=1000),
     ] = 1.0
     temperature_rate_factor: Annotated[
         float,
-        doc("The temperature's step size, as a multiple of learning_rate.", agents=_ENTROPY, ge=0, le=1000),
+        doc(
+            "The temperature's learning rate, as a multiple of learning_rate.", agents=having("entropy"), ge=0, le=1000
+        ),
     ] = 1.0
-    adam_epsilon: Annotated[float, doc("Added to Adam's divisor.", agents=NEURAL, gt=0, le=1)] = 1e-7
-    batch_size: Annotated[int, doc("Transitions in each update.", agents=NEURAL, ge=1, le=65536)] = 128
-    n_step: Annotated[int, doc("Rewards summed before bootstrapping.", agents=OFF_POLICY, ge=1, le=100)] = 1
-    layers: Annotated[Widths, doc("Widths of the hidden layers.", agents=NEURAL, max_length=16)] = (128, 128)
+    adam_epsilon: Annotated[float, doc("Adam's epsilon, for numerical stability.", agents=NEURAL, gt=0, le=1)] = 1e-7
+    batch_size: Annotated[int, doc("Transitions in each update.", agents=_BATCHED, ge=1, le=65536)] = 128
+    n_step: Annotated[int, doc("Length of n-step returns, in decisions.", agents=OFF_POLICY, ge=1, le=100)] = 1
+    layers: Annotated[
+        Widths, doc("Widths of the hidden layers.", shapes_weights=True, agents=NEURAL, max_length=16)
+    ] = (128, 128)
     critic_layers: Annotated[
         Widths,
-        doc("The critics' hidden layers; empty for the same.", agents=(*ACTOR_CRITIC, "ppo"), max_length=16),
+        doc(
+            "The critics' hidden layers; empty for the same as agent.layers.",
+            agents=WITH_CRITICS,
+            shapes_weights=True,
+            max_length=16,
+        ),
     ] = ()
     critic_observation_layers: Annotated[
-        Widths, doc("Critic layers that see only the observation.", agents=ACTOR_CRITIC, max_length=16)
+        Widths,
+        doc("Critic layers that see only the observation.", shapes_weights=True, agents=WITH_Q_CRITICS, max_length=16),
     ] = ()
     critic_action_layers: Annotated[
-        Widths, doc("Critic layers that see only the action.", agents=ACTOR_CRITIC, max_length=16)
+        Widths,
+        doc("Critic layers that see only the action.", shapes_weights=True, agents=WITH_Q_CRITICS, max_length=16),
     ] = ()
     convolutions: Annotated[
         Convolutions,
-        doc("[filters, kernel, stride] of each layer that reads an image.", agents=NEURAL, max_length=16),
+        doc(
+            "[filters, kernel, stride] of each convolutional layer, for images.",
+            shapes_weights=True,
+            agents=NEURAL,
+            max_length=16,
+        ),
     ] = ((16, 8, 4), (32, 4, 2))
     motion: Annotated[
         float,
-        doc("Read a stack's older images as differences, times this; 0 reads them whole.", agents=NEURAL, ge=0, le=100),
+        doc(
+            "Replace a stack's older frames by frame differences, scaled by this; 0 keeps the frames.",
+            shapes_weights=True,
+            agents=NEURAL,
+            ge=0,
+            le=100,
+        ),
     ] = 0.0
-    activation: Annotated[Literal["relu", "elu", "tanh"], doc("Follows each hidden layer.", agents=NEURAL)] = "relu"
+    activation: Annotated[
+        Literal["relu", "elu", "tanh"],
+        doc("Activation function of the hidden layers.", shapes_weights=True, agents=NEURAL),
+    ] = "relu"
     initializer: Annotated[
-        Literal["fan-in", "xavier"], doc("Scale of the uniform starting weights.", agents=NEURAL)
+        Literal["fan-in", "xavier"], doc("How the uniform initial weights are scaled.", agents=NEURAL)
     ] = "fan-in"
     layer_norm: Annotated[
         bool,
-        doc("Normalise the hidden layers of value networks.", agents=(*ACTOR_CRITIC, "naf", "dqn", "c51")),
+        doc("Use layer normalisation in value networks.", agents=_WITH_LAYER_NORM, shapes_weights=True),
     ] = False
-    loss: Annotated[
-        Literal["squared", "huber"], doc("Loss on the TD error.", agents=("sac", "td3", "ddpg", "naf", "dqn"))
-    ] = "squared"
+    loss: Annotated[Literal["squared", "huber"], doc("Loss on the TD error.", agents=having("td_loss"))] = "squared"
     huber_limit: Annotated[
         float,
         doc(
-            "Where the Huber loss turns linear. A higher one gives rare, large errors their due.",
-            agents=("tqc", "sac", "td3", "ddpg", "naf", "dqn"),
+            "The Huber loss's delta, where it turns linear. A higher one gives large errors more weight.",
+            agents=having("td_loss", "quantiles"),
             gt=0,
             le=1e6,
         ),
     ] = 1.0
-    gradient_clip: Annotated[float, doc("Largest gradient norm; 0 for no limit.", agents=NEURAL, ge=0)] = 0.0
-    tau: Annotated[float, doc("How far target networks move each time.", agents=OFF_POLICY, gt=0, le=1)] = 0.005
+    gradient_clip: Annotated[
+        float, doc("Clip the gradient's norm to this; 0 for no clipping.", agents=NEURAL, ge=0)
+    ] = 0.0
+    tau: Annotated[
+        float,
+        doc("Soft update rate of the target networks; 1 copies the weights.", agents=NEURAL_OFF_POLICY, gt=0, le=1),
+    ] = 0.005
     target_period: Annotated[
         int,
-        doc("Updates (in td3, of the actor) between moves of the target networks.", agents=OFF_POLICY, ge=1, le=10**7),
+        doc(
+            "Updates (in td3, actor updates) between target network updates.", agents=NEURAL_OFF_POLICY, ge=1, le=10**7
+        ),
     ] = 1
-    actor_period: Annotated[int, doc("Critic updates for each actor update.", agents=("tqc", "td3"), ge=1, le=100)] = 1
+    actor_period: Annotated[
+        int, doc("Critic updates for each actor update.", agents=having("delayed_actor"), ge=1, le=100)
+    ] = 1
     average: Annotated[
         float,
         doc(
-            "Evaluator a running average of the policy's weights, with this rate per update; 0 for none.",
+            "Evaluate a moving average of the policy's weights, with this rate per update; 0 for none.",
             agents=NEURAL,
             ge=0,
             le=1,
         ),
     ] = 0.0
-    temperature: Annotated[float, doc("Starting weight of the entropy bonus.", agents=_ENTROPY, gt=0, le=1000)] = 1.0
-    target_entropy: Annotated[float, doc("Entropy to keep, per action dimension.", agents=_ENTROPY)] = -1.0
-    critics: Annotated[int, doc("Number of critics.", agents=("tqc",), ge=1, le=20)] = 2
-    quantiles: Annotated[int, doc("Quantiles that each critic predicts.", agents=("tqc",), ge=1, le=200)] = 10
+    temperature: Annotated[float, doc("Initial entropy coefficient.", agents=having("entropy"), gt=0, le=1000)] = 1.0
+    target_entropy: Annotated[float, doc("Target entropy, per action dimension.", agents=having("entropy"))] = -1.0
+    critics: Annotated[int, doc("Number of critics.", agents=having("quantiles"), shapes_weights=True, ge=1, le=20)] = 2
+    quantiles: Annotated[
+        int, doc("Quantiles that each critic predicts.", agents=having("quantiles"), shapes_weights=True, ge=1, le=200)
+    ] = 10
     dropped_quantiles: Annotated[
-        int, doc("Top quantiles left out of the target, per critic.", agents=("tqc",), ge=0, le=199)
+        int, doc("Top quantiles left out of the target, per critic.", agents=having("quantiles"), ge=0, le=199)
     ] = 1
-    target_noise: Annotated[float, doc("Deviation of the noise on target actions.", agents=("td3",), ge=0, le=2)] = 0.2
-    double: Annotated[bool, doc("Choose the target's action with the online network.", agents=("dqn",))] = False
-    dueling: Annotated[bool, doc("Split Q into a value and advantages.", agents=("dqn",))] = False
-    atoms: Annotated[int, doc("Points of the return distribution.", agents=("c51",), ge=2, le=1001)] = 51
-    min_value: Annotated[float, doc("The lowest of those points.", agents=("c51",))] = -10.0
-    max_value: Annotated[float, doc("The highest of those points.", agents=("c51",))] = 10.0
+    target_noise: Annotated[
+        float,
+        doc("Standard deviation of the target policy smoothing noise.", agents=having("target_noise"), ge=0, le=2),
+    ] = 0.2
+    double: Annotated[
+        bool, doc("Double Q-learning: the online network chooses the target's action.", agents=having("double_q"))
+    ] = False
+    dueling: Annotated[
+        bool,
+        doc(
+            "Dueling network: split Q into a state value and advantages.", agents=having("dueling"), shapes_weights=True
+        ),
+    ] = False
+    atoms: Annotated[
+        int,
+        doc(
+            "Atoms in the support of the return distribution.",
+            agents=having("atoms"),
+            shapes_weights=True,
+            ge=2,
+            le=1001,
+        ),
+    ] = 51
+    min_value: Annotated[float, doc("Lower end of the support.", agents=having("atoms"), shapes_weights=True)] = -10.0
+    max_value: Annotated[float, doc("Upper end of the support.", agents=having("atoms"), shapes_weights=True)] = 10.0
     widen_support: Annotated[
-        bool, doc("Move those two apart when returns fall outside them, instead of clipping.", agents=("c51",))
+        bool, doc("Widen the support when returns fall outside it, instead of clipping them.", agents=having("atoms"))
     ] = False
 
 
 class ExploreSettings(Section, frozen=True):
-    """Randomness in training actions. The kinds combine; noise is in units of half the action range."""
+    """Exploration during training. The kinds can be combined. Noise is in units of half the action range."""
 
+    role = "recipe"
+    specific_to = ("agent",)
     agents = LEARNING
 
-    epsilon: Annotated[float, doc("Chance of a random action, at the start.", live=True, ge=0, le=1)] = 0.0
-    epsilon_schedule: Annotated[Schedule, doc("How that chance falls.")] = "constant"
-    epsilon_floor: Annotated[float, doc("The chance that it falls to.", live=True, ge=0, le=1)] = 0.0
+    epsilon: Annotated[
+        float, doc("Probability of a random action, at the start of its schedule.", live=True, ge=0, le=1)
+    ] = 0.0
+    epsilon_schedule: Annotated[Schedule, doc("How epsilon decays.")] = "constant"
+    epsilon_floor: Annotated[float, doc("Epsilon at the end of its schedule.", live=True, ge=0, le=1)] = 0.0
     epsilon_horizon: Annotated[
         int, doc("The schedule's length in decisions (episodes if logarithmic).", ge=1, le=MAX_STEPS)
     ] = 100_000
-    gaussian: Annotated[float, doc("Deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)] = 0.0
+    gaussian: Annotated[
+        float, doc("Standard deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)
+    ] = 0.0
     uniform: Annotated[float, doc("Half-width of uniform noise on continuous actions.", live=True, ge=0, le=10)] = 0.0
-    ou_deviation: Annotated[float, doc("Deviation of Ornstein-Uhlenbeck noise.", live=True, ge=0, le=10)] = 0.0
-    ou_damping: Annotated[float, doc("How fast that noise returns to zero.", ge=0, le=1)] = 0.15
+    ou_deviation: Annotated[float, doc("Standard deviation of Ornstein-Uhlenbeck noise.", live=True, ge=0, le=10)] = 0.0
+    ou_damping: Annotated[float, doc("Mean reversion rate (theta) of Ornstein-Uhlenbeck noise.", ge=0, le=1)] = 0.15
