@@ -1,11 +1,7 @@
-"""Finding out what works on this machine. Run as a module, it makes one of the checks that could crash."""
+"""Finding out what works on this machine. The checks that could crash run in helper processes."""
 
-import importlib
-import os
 import platform
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,16 +12,17 @@ from typing import Literal
 import msgspec
 import psutil
 
-from gymdeck.engine.errors import describe
+from gymdeck.engine.errors import RunError
 from gymdeck.engine.files import is_locked, locked
-from gymdeck.engine.processes import cores, spawn, take_stdout
+from gymdeck.engine.helper_process import Channel, Ended, HelperProcess
+from gymdeck.engine.processes import cores
 from gymdeck.engine.runs.home import Home
-from gymdeck.engine.tasks.catalog import install_command
+from gymdeck.engine.tasks.catalog import families
+from gymdeck.engine.tasks.family import RenderCheck, extra
 
 _PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
-_EXTRAS = {"bullet": "pybullet-envs-gymnasium", "mujoco": "mujoco", "retro": "stable-retro", "cluster": "distributed"}
+_CLUSTER = extra("cluster", package="distributed", module="distributed")
 _REINSTALL = "in gymdeck's source folder, run: pip install --force-reinstall . (or uv sync --reinstall)"
-_EGL = "install EGL (on Debian and Ubuntu: sudo apt install libegl1). Training works without it"
 _GPU = 'only image tasks gain from one. With an NVIDIA card on Linux, run: pip install "tensorflow[and-cuda]=={}"'
 _PATIENCE_SECONDS = 120
 
@@ -41,24 +38,20 @@ class Finding(msgspec.Struct):
 def diagnose(home: Home) -> list[Finding]:
     with ThreadPoolExecutor(cores()) as threads:
         learning = threads.submit(_in_process, "gpus")
-        drawn = threads.submit(_in_process, "draw", "BipedalWalker-v3" if _version("box2d") else "CartPole-v1")
-        mujoco = threads.submit(_in_process, "draw", "Walker2d-v5") if _version("mujoco") else None
+        renderings = [threads.submit(_rendering, check) for check in _render_checks()]
+        optional = dict.fromkeys([*(family.requirement for family in families() if family.requirement), _CLUSTER])
         memory = psutil.virtual_memory()
-        findings = [
+        return [
             Finding("python", "ok", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
             *(_package(name, name, "broken", _REINSTALL) for name in _PACKAGES),
-            _package("box2d", "box2d", "absent", "the walkers and landers need it; it has no wheel for Linux on ARM"),
             Finding("cores", "ok", str(cores())),
             Finding("memory", "ok", f"{memory.total / 1e9:.1f} GB, {memory.available / 1e9:.1f} GB available"),
             _runs_folder(home),
             *_learning(*learning.result()),
-            *(_package(f"{extra} extra", name, "absent", install_command(extra)) for extra, name in _EXTRAS.items()),
-            _tried("rendering", *drawn.result(), "broken", _REINSTALL),
+            *(_package(each.title, each.package, "absent", each.fix) for each in optional),
+            *(rendering.result() for rendering in renderings),
             _tried("video", *_in_process("ffmpeg"), "broken", "install ffmpeg, and set IMAGEIO_FFMPEG_EXE to its path"),
         ]
-        if mujoco:
-            findings.append(_tried("MuJoCo rendering", *mujoco.result(), "absent", _EGL))
-    return findings
 
 
 def _version(package: str) -> str | None:
@@ -83,6 +76,19 @@ def _learning(worked: bool, detail: str) -> Iterator[Finding]:
         yield _tried("GPU", bool(detail), detail or "none", "absent", _GPU.format(_version("tensorflow")))
 
 
+def _render_checks() -> list[RenderCheck]:
+    by_title: dict[str, RenderCheck] = {}
+    for family in families():
+        if family.render_check and (not family.requirement or _version(family.requirement.package)):
+            by_title.setdefault(family.render_check.title, family.render_check)
+    return list(by_title.values())
+
+
+def _rendering(check: RenderCheck) -> Finding:
+    worked, detail = _in_process("draw", check.env_id)
+    return _tried(check.title, worked, detail, "absent" if check.fix else "broken", check.fix or _REINSTALL)
+
+
 def _runs_folder(home: Home) -> Finding:
     nearest = next(folder for folder in (home.path, *home.path.parents) if folder.exists())
     try:
@@ -96,40 +102,37 @@ def _runs_folder(home: Home) -> Finding:
 
 def _in_process(*arguments: str) -> tuple[bool, str]:
     """Whether the check worked, and its result or the cause."""
-    with spawn(f"{__package__}.diagnosis", *arguments, stdout=subprocess.PIPE) as process:
+    with HelperProcess(__name__, *arguments) as process:
         try:
-            answer = process.communicate(timeout=_PATIENCE_SECONDS)[0].decode()
-        except subprocess.TimeoutExpired:
-            answer = f"no answer in {_PATIENCE_SECONDS} s"
-        finally:
-            process.kill()
-    if process.returncode == 0:
-        return True, answer
-    return False, answer or f"crashed, with status {process.returncode}"
+            return True, process.receive(str, _PATIENCE_SECONDS)
+        except TimeoutError:
+            return False, f"no answer in {_PATIENCE_SECONDS} s"
+        except Ended as error:
+            return False, f"crashed, with status {error.status}"
+        except RunError as error:
+            return False, str(error)[:200]
 
 
 def _check(kind: str, env_id: str = "") -> str:
     if kind == "gpus":
-        tensorflow = importlib.import_module(f"{__package__}.agents.base").tf
-        return ", ".join(gpu.name for gpu in tensorflow.config.list_physical_devices("GPU"))
+        from gymdeck.engine.learning.tensor_learner import tf
+
+        return ", ".join(gpu.name for gpu in tf.config.list_physical_devices("GPU"))
     if kind == "ffmpeg":
         import imageio_ffmpeg
 
         return f"ffmpeg {imageio_ffmpeg.get_ffmpeg_version()}"
-    import gymnasium
     import numpy as np
 
-    env = gymnasium.make(env_id, render_mode="rgb_array")
+    from gymdeck.engine.config.schema import with_values
+    from gymdeck.engine.config.settings import Config
+    from gymdeck.engine.envs.make import make_env
+
+    env = make_env(with_values(Config(), {"env.id": env_id}), render=True)
     env.reset(seed=0)
     height, width, _ = np.shape(np.asarray(env.render()))
     return f"drew {env_id} at {width}×{height}, with no display"
 
 
-if __name__ == "__main__":
-    with take_stdout() as channel:
-        try:
-            _answer, _status = _check(*sys.argv[1:]), 0
-        except Exception as error:
-            _answer, _status = describe(error)[:200], 1
-        channel.write(_answer.encode())
-    os._exit(_status)
+def main(parent: Channel, *arguments: str) -> None:
+    parent.send(_check(*arguments))

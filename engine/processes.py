@@ -1,4 +1,4 @@
-"""Starting gymdeck's helper processes, and fitting them to the machine."""
+"""Starting gymdeck's processes, and fitting them to the machine."""
 
 import json
 import math

@@ -10,9 +10,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
+import msgspec
 from textual.dom import DOMNode
 
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.helper_process import HelperProcess
 from gymdeck.engine.processes import spawn
 
 Result = TypeVar("Result")
@@ -38,9 +40,45 @@ async def in_thread(work: Callable[..., Result], *arguments: Any, finish: bool =
     return await asyncio.wrap_future(future)
 
 
+async def next_message(process: HelperProcess, kind: type[Result]) -> Result:
+    """As `process.receive`, without blocking the app."""
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(process, readable.set)
+    try:
+        await asyncio.sleep(0)  # Keys get their turn even if messages never stop.
+        while True:
+            with suppress(TimeoutError):
+                return process.receive(kind, timeout=0)
+            readable.clear()
+            await readable.wait()
+    finally:
+        loop.remove_reader(process)
+
+
 async def in_process(module: str, *arguments: str) -> bytes:
-    """What the module prints. If it fails, its last words are the error; if the caller is cancelled, it is ended."""
-    process = spawn(module, *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    """The JSON that a "gymdeck" command prints, or a helper module's answer as JSON.
+
+    Raises RunError if the process fails. If the caller is cancelled, the process is ended.
+    """
+    return await (_run_command(*arguments) if module == "gymdeck" else _ask_helper(module, *arguments))
+
+
+async def _ask_helper(module: str, *arguments: str) -> bytes:
+    process = HelperProcess(module, *arguments)
+
+    def answer() -> bytes:
+        with process:
+            return msgspec.json.encode(process.receive(object))
+
+    try:
+        return await in_thread(answer)
+    finally:
+        process.kill()
+
+
+async def _run_command(*arguments: str) -> bytes:
+    """A command is interrupted and not killed, so that it removes what it has half written."""
+    process = spawn("gymdeck", *arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     try:
         output, errors = await in_thread(process.communicate)
     except asyncio.CancelledError:

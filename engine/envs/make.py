@@ -1,21 +1,32 @@
 """Making the tasks that come with gymdeck, in its own Python."""
 
-import copy
 import importlib
-import importlib.util
 import warnings
 from typing import Any
 
 import gymnasium
 import msgspec
+from gymnasium.envs.registration import EnvSpec
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host import quirks
-from gymdeck.engine.host.load import find_spec
-from gymdeck.engine.tasks.catalog import game_system, install_command, needed_extra
+from gymdeck.engine.tasks.catalog import family_of
+from gymdeck.engine.tasks.family import Family, Requirement
 
 Env = gymnasium.Env[Any, Any]
+
+
+class _WithResetHook(gymnasium.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: Env, family: Family) -> None:
+        super().__init__(env)
+        self._family = family
+        # Steps go straight to the environment, which saves a call on each.
+        self.step = env.step  # type: ignore[method-assign]
+        self.step_unseen = getattr(env, "step_unseen", env.step)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        self._family.before_reset(self.unwrapped)
+        return self.env.reset(seed=seed, options=options)
 
 
 def make_env(config: Config, *, render: bool = False) -> Env:
@@ -23,25 +34,13 @@ def make_env(config: Config, *, render: bool = False) -> Env:
 
     With `render`, render() gives RGB frames.
     """
-    env_id = config.env.id
-    _import_extra(env_id)
-    if system := game_system(env_id):
-        game: Env = importlib.import_module(f"{__package__}.{system}").make_game(config, render=render)
-        return game
-    kwargs = copy.deepcopy(config.env.kwargs)
-    kwargs.pop("render_mode", None)
-    kwargs.update(max_episode_steps=-1, disable_env_checker=True, **({"render_mode": "rgb_array"} if render else {}))
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        spec = find_spec(env_id, gymnasium.registry)
-        if ".box2d." in str(spec.entry_point) and not importlib.util.find_spec("Box2D"):
-            raise InputError(f"{env_id} needs Box2D, which has no wheel for Linux on ARM. Choose another task.")
-        env = gymnasium.make(spec, **kwargs)
-    quirks.settle(env)
-    if quirks.is_walker(env):
-        from gymdeck.engine.envs.walker import FreshWorld, QuickWalker
-
-        return FreshWorld(env) if render else QuickWalker(env)
-    return env
+    family = family_of(config.env.id)
+    if family.requirement:
+        _require(family.requirement, config.env.id)
+    env: Env = family.make(config, render)
+    if family.first_episode_differs:
+        env.reset(seed=0)
+    return env if type(family).before_reset is Family.before_reset else _WithResetHook(env, family)
 
 
 def make_copies(request: dict[str, Any], made: list[Env]) -> dict[str, Any]:
@@ -49,8 +48,9 @@ def make_copies(request: dict[str, Any], made: list[Env]) -> dict[str, Any]:
     config: Config = msgspec.msgpack.decode(request["config"], type=Config)
     for _ in range(request["count"]):
         made.append(make_env(config, render=request["render"]))
-    spec, kwargs = made[0].spec if game_system(config.env.id) else gymnasium.spec(config.env.id), config.env.kwargs
-    assert spec
+    spec, kwargs = made[0].unwrapped.spec or EnvSpec(config.env.id), config.env.kwargs
+    if spec.entry_point:  # Gymnasium made it, and left the time limit out of its spec.
+        spec = gymnasium.spec(spec.id)
     return {
         "limit": kwargs.get("max_episode_steps") or spec.max_episode_steps,
         # Keyword arguments may make it another task.
@@ -58,9 +58,9 @@ def make_copies(request: dict[str, Any], made: list[Env]) -> dict[str, Any]:
     }
 
 
-def _import_extra(env_id: str) -> None:
-    if extra := needed_extra(env_id):
-        try:
-            importlib.import_module(extra.module)
-        except ModuleNotFoundError:
-            raise InputError(f"{env_id} needs the {extra.name} extra: {install_command(extra.name)}.") from None
+def _require(requirement: Requirement, env_id: str) -> None:
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            importlib.import_module(requirement.module)
+    except ModuleNotFoundError:
+        raise InputError(f"{env_id} needs {requirement.explanation}.") from None

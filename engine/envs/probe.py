@@ -36,7 +36,7 @@ from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.envs.trial import check_brightness, run_trial
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import user_variables
-from gymdeck.engine.tasks.catalog import game_system, is_built_in, needed_extra
+from gymdeck.engine.tasks.catalog import family_of, is_built_in
 
 # The settings of `env` that a trial depends on. Leaving out the rest lets the runs of a sweep share one.
 _TRIED = ("id", "python", "kwargs", "timeout", "image_shrink", "grey")
@@ -150,10 +150,10 @@ def _site(config: Config, code: Path | None) -> Site:
 
 
 def _trial_site(config: Config, folder: Path, paths: Any, keeps_normalisers: bool, files: dict[str, Any]) -> Site:
-    extra = needed_extra(config.env.id)
+    package = family_of(config.env.id).registered_by
     request = {
         **dict(zip(("entry", "first_paths", "last_paths"), paths, strict=True)),
-        "id": f"{extra.module}:{config.env.id}" if extra and extra.name == "bullet" else config.env.id,
+        "id": f"{package}:{config.env.id}" if package else config.env.id,
         "files": {"store": "", **files},
         "keeps_normalisers": keeps_normalisers,
         **{"draws": True, "carried": [], "owns_modules": False},
@@ -190,7 +190,7 @@ def _new_trial(config: Config, folder: Path, keeps_normalisers: bool) -> Tried:
     if is_built_in(env.id, env.python):
         trial = run_trial(config, BUILT_IN)
         return Tried(trial.facts, trial.traits)
-    if game_system(env.id):
+    if family_of(env.id).built_in_only:
         raise InputError(f"{env.id} runs on gymdeck's own emulator, so it takes no --python.")
     if (reference := split_reference(env.id)) and not Path(reference[0]).is_file():
         raise InputError(f"The file {reference[0]} does not exist.")

@@ -1,17 +1,14 @@
-"""The process that turns policy.npz and metadata.json in a folder into `model` beside them."""
+"""The helper process that turns policy.npz and metadata.json in a folder into `model` beside them."""
 
 import json
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 
-from gymdeck.engine.errors import describe
 from gymdeck.engine.export.signature import policy_function
+from gymdeck.engine.helper_process import Channel
 from gymdeck.engine.policy.store import read_policy
-from gymdeck.engine.processes import take_stdout
 
 _ONNX_OPSET = 17
 
@@ -61,11 +58,6 @@ def _write_onnx(function: Any, metadata: dict[str, Any], path: Path) -> None:
     path.write_bytes(model.SerializeToString())
 
 
-if __name__ == "__main__":
-    with take_stdout() as channel:
-        try:
-            convert(sys.argv[1], Path(sys.argv[2]))
-        except Exception as error:
-            channel.write(describe(error)[:400].encode())
-            sys.exit(1)
-    os._exit(0)  # TensorFlow takes a second to tidy up.
+def main(parent: Channel, file_format: str, folder: str) -> None:
+    convert(file_format, Path(folder))
+    parent.send(True)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -10,10 +9,10 @@ from typing import Any, Literal
 
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import check_output
+from gymdeck.engine.helper_process import Ended, HelperProcess
 from gymdeck.engine.host.specs import Choice, Leaf
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.store import save_policy
-from gymdeck.engine.processes import spawn
 from gymdeck.engine.runs.folder import Run
 
 Format = Literal["onnx", "savedmodel", "tflite"]
@@ -31,13 +30,7 @@ def export_policy(run: Run, policy: Policy, file_format: Format, path: Path) -> 
         work = Path(folder).absolute()
         save_policy(work / "policy.npz", policy, durable=False)
         (work / "metadata.json").write_text(json.dumps(metadata, indent=1) + "\n")
-        with spawn(f"{__package__}.convert", file_format, str(work), stdout=subprocess.PIPE) as process:
-            try:
-                cause = process.communicate()[0].decode(errors="replace").strip()
-            finally:
-                process.kill()
-        if process.returncode:
-            raise RunError(f"Cannot convert to {file_format}: {cause or f'status {process.returncode}'}")
+        _convert(file_format, work)
         if path.is_dir():
             path.rename(work / "earlier")
         (work / "model").replace(path)
@@ -73,6 +66,15 @@ def describe_policy(spec: PolicySpec) -> dict[str, Any]:
         "inputs": inputs,
         "action": {"shape": list(actions.shape), "dtype": actions.dtype},
     }
+
+
+def _convert(file_format: Format, folder: Path) -> None:
+    with HelperProcess(f"{__package__}.convert", file_format, str(folder)) as converter:
+        try:
+            converter.receive(bool)
+        except RunError as error:
+            cause = f"status {error.status}" if isinstance(error, Ended) else str(error)[:400]
+            raise RunError(f"Cannot convert to {file_format}: {cause}") from None
 
 
 def _input_names(leaves: tuple[Leaf, ...]) -> list[str]:

@@ -59,6 +59,9 @@ def _become_host(channel: int, report: int) -> None:
     assert spec and spec.loader
     sys.modules["gymdeck"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["gymdeck"])
+    # The rest of this package knows no task. It gets the families' hooks from here.
+    families = importlib.import_module("gymdeck.engine.tasks.catalog").families()
+    importlib.import_module("gymdeck.engine.host.simulators").SIMULATORS.extend(families)
     del sys.argv[1:]  # Some environments parse the command line.
     importlib.import_module("gymdeck.engine.host.serve").serve(channel)
 

@@ -8,9 +8,10 @@ import warnings
 from typing import Any, Collection
 
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host import quirks, wrappers
+from gymdeck.engine.host import wrappers
 from gymdeck.engine.host.attributes import Attributes
 from gymdeck.engine.host.randomness import GENERATORS, GlobalStreams, fixed_entropy, has_no_seed, reseed
+from gymdeck.engine.host.simulators import simulator_of
 from gymdeck.engine.host.spaces import is_a
 
 
@@ -24,13 +25,14 @@ class UserEnv:
         self.env, self.streams, self.unwrapped, self._large = env, streams, env.unwrapped, large
         self.observation_space, self.action_space = env.observation_space, wrappers.action_space(env)
         self.metadata = env.metadata or {}
-        self._retired = not any(each.__module__ == "gymnasium.core" for each in type(env).__mro__)
+        self._old_api = not any(each.__module__ == "gymnasium.core" for each in type(env).__mro__)
         self._takes_seed = all(_takes(layer.reset, "seed") for layer in wrappers.layers(env))
-        if not (self._takes_seed or self._retired):
+        if not (self._takes_seed or self._old_api):
             raise InputError("reset() takes no seed. Write: def reset(self, *, seed=None, options=None).")
-        self.step = self._retired_step if self._retired else env.step
-        self._walks = quirks.is_walker(env)
-        quirks.settle(env)
+        self.step = self._old_api_step if self._old_api else env.step
+        self._simulator = simulator_of(self.unwrapped)
+        if self._simulator.first_episode_differs:
+            self._plain_reset(0)
         own = [layer for layer in wrappers.layers(env)[:-1] if not wrappers.from_library(layer)]
         roots = {"": self.unwrapped, **{f"wrapper {place}.": layer for place, layer in enumerate(own)}}
         self.attributes = Attributes({**roots, **module_roots(modules)})
@@ -48,14 +50,13 @@ class UserEnv:
                 reseed(generator, seed)
             for space in (self.env.action_space, self.observation_space):
                 space.seed(seed)
-            if self._walks:
-                quirks.renew_world(self.unwrapped)
-            outcome = self._retired_reset(seed) if self._retired else self.env.reset(seed=seed)
+            self._simulator.before_reset(self.unwrapped)
+            outcome = self._plain_reset(seed)
         self.streams.leave()
         return outcome
 
     def render(self) -> Any:
-        if self._retired and "mode" in inspect.signature(self.unwrapped.render).parameters:
+        if self._old_api and "mode" in inspect.signature(self.unwrapped.render).parameters:
             return self.env.render(mode="rgb_array")
         return self.env.render()
 
@@ -70,7 +71,10 @@ class UserEnv:
     def recall(self, carried: dict[str, Any]) -> None:
         self.attributes.recall({**self._as_made, **carried})
 
-    def _retired_reset(self, seed: int) -> Any:
+    def _plain_reset(self, seed: int) -> Any:
+        return self._old_api_reset(seed) if self._old_api else self.env.reset(seed=seed)
+
+    def _old_api_reset(self, seed: int) -> Any:
         if not self._takes_seed and hasattr(self.env, "seed"):
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -81,7 +85,7 @@ class UserEnv:
         has_info = isinstance(outcome, tuple) and len(outcome) == 2 and isinstance(outcome[1], dict)
         return outcome if has_info and not (pair and set(outcome[1]) == set(parts[1].spaces)) else (outcome, {})  # type: ignore[index]
 
-    def _retired_step(self, action: Any) -> Any:
+    def _old_api_step(self, action: Any) -> Any:
         outcome = self.env.step(action)
         if not isinstance(outcome, (tuple, list)) or len(outcome) != 4:
             return outcome

@@ -1,18 +1,13 @@
-"""Scoring on a built-in task, in processes that hold both it and the policy. Run as a module, this is one of them."""
+"""Scoring on a built-in task, in helper processes that hold both the task and the policy."""
 
 import os
 import queue
 import signal
-import subprocess
-import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
 
 import msgspec
 import numpy as np
@@ -21,11 +16,12 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.envs.probe import open_hosts
-from gymdeck.engine.errors import RunError, describe
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.helper_process import Channel, Ended, HelperProcess
 from gymdeck.engine.policy.inputs import Scaling
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.scoring import HostScorer, Scorer, chunks, copies_for, play_on
-from gymdeck.engine.processes import STOP_SIGNALS, spawn, take_stdout
+from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.tasks.catalog import is_built_in
 
 
@@ -50,11 +46,10 @@ class Scorers:
     """A pool of playing processes. How episodes are split up does not depend on its size, so nor do results."""
 
     def __init__(self, config: Config, processes: int, niceness: int) -> None:
-        self._config, self._size = config, processes
-        self._arguments = (str(niceness), str(os.getpid()))
+        self._config, self._size, self._niceness = config, processes, niceness
         self._threads = ThreadPoolExecutor(processes)
-        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
-        self._all: list[subprocess.Popen[bytes]] = []
+        self._idle: queue.SimpleQueue[HelperProcess] = queue.SimpleQueue()
+        self._all: list[HelperProcess] = []
         self._guard = threading.Lock()
         self._closed = False
 
@@ -76,71 +71,39 @@ class Scorers:
             process.kill()
         self._threads.shutdown(cancel_futures=True)
         for process in self._all:
-            with suppress(BrokenPipeError), process:
-                pass
+            process.close()
 
     def _ask(self, job: Job) -> list[Episode]:
         with self._guard:
             if self._idle.empty() and not self._closed:
                 # Linux shares the processor among sessions first, so niceness counts only within one.
-                pipes: dict[str, Any] = {
-                    "stdin": subprocess.PIPE,
-                    "stdout": subprocess.PIPE,
-                    "start_new_session": False,
-                }
-                self._all.append(spawn(f"{__package__}.scorers", *self._arguments, **pipes))
+                self._all.append(HelperProcess(__name__, str(self._niceness), own_session=False))
                 self._idle.put(self._all[-1])
             process = self._idle.get_nowait()
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError):
-            _write(process.stdin, job)
-        if not (message := _read(process.stdout)):
-            raise RunError(f"The environment ended its process in evaluation, with status {process.wait()}.")
+        process.send(job)
+        try:
+            episodes = process.receive(list[Episode])
+        except Ended as error:
+            raise RunError(f"The environment ended its process in evaluation, with status {error.status}.") from None
+        except RunError as error:
+            raise RunError(f"In evaluation: {error}") from None
         self._idle.put(process)
-        answer: list[Episode] | str = msgspec.msgpack.decode(message, type=list[Episode] | str)
-        if isinstance(answer, str):
-            raise RunError(f"In evaluation: {answer}")
-        return answer
+        return episodes
 
 
-def _write(stream: IO[bytes], value: object) -> None:
-    message = msgspec.msgpack.encode(value)
-    stream.write(len(message).to_bytes(8) + message)
-    stream.flush()
-
-
-def _read(stream: IO[bytes]) -> bytes:
-    size = int.from_bytes(stream.read(8))
-    return message if len(message := stream.read(size)) == size else b""
-
-
-def _serve(niceness: int, parent: int) -> None:
-    def leave_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    os.nice(niceness)
+def main(parent: Channel, niceness: str) -> None:
+    os.nice(int(niceness))
     # A shutdown signals every process at once, and the run should then save, not fail.
     for each in STOP_SIGNALS:
         signal.signal(each, signal.SIG_IGN)
     # A built-in task's episodes depend on their seeds alone, so its copies can serve one job after another.
     hosts: Hosts | None = None
-    with take_stdout() as channel:
-        while message := _read(sys.stdin.buffer):
-            job: Job = msgspec.msgpack.decode(message, type=Job)
-            weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
-            try:
-                policy = Policy(job.spec, weights, Scaling(mean, scale))
-                if not hosts or hosts.count != copies_for(job.seeds):
-                    if hosts:
-                        hosts.close()
-                    hosts = open_hosts(job.config, None, copies_for(job.seeds), 1)
-                _write(channel, play_on(hosts, job.config, policy, job.seeds))
-            except Exception as error:
-                _write(channel, describe(error))
-
-
-if __name__ == "__main__":
-    _serve(int(sys.argv[1]), int(sys.argv[2]))
+    while True:
+        job = parent.receive(Job)
+        weights, mean, scale = (np.frombuffer(data, np.float32) for data in job.arrays)
+        policy = Policy(job.spec, weights, Scaling(mean, scale))
+        if not hosts or hosts.count != copies_for(job.seeds):
+            if hosts:
+                hosts.close()
+            hosts = open_hosts(job.config, None, copies_for(job.seeds), 1)
+        parent.send(play_on(hosts, job.config, policy, job.seeds))

@@ -1,10 +1,9 @@
-"""Where the runs of a sweep or a search train: this machine's queue, or a cluster."""
+"""Where the runs of a sweep or a search train: this machine's queue. `cluster.py` has the other kind of pool."""
 
-import importlib.util
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.processes import cores
@@ -12,7 +11,6 @@ from gymdeck.engine.runs import control, queue
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
-from gymdeck.engine.tasks.catalog import install_command
 
 POLL_SECONDS = 0.2
 _MOST_AT_ONCE = 128
@@ -56,20 +54,6 @@ class Pool:
             if not any(map(self.expects, statuses)):
                 return statuses
             time.sleep(POLL_SECONDS + len(runs) / 500)
-
-
-@contextmanager
-def open_pool(home: Home, cluster: str | None = None) -> Iterator[Pool]:
-    """The queue, or the Dask cluster whose scheduler has that address."""
-    if cluster is None:
-        yield Pool(home)
-        return
-    if not importlib.util.find_spec("distributed"):
-        raise InputError(f"--cluster needs the cluster extra: {install_command('cluster')}.")
-    from gymdeck.engine.runs.cluster import Cluster
-
-    with closing(Cluster(home, cluster)) as pool:
-        yield pool
 
 
 def stop_all(runs: Sequence[Run]) -> None:

@@ -1,1 +1,1 @@
-"""The processes that work for the app: they play policies, compare runs and list environments."""
+"""The app's helper processes: they play policies, compare runs and list environments."""

@@ -5,17 +5,8 @@ from typing import Any
 import numpy as np
 
 from gymdeck.engine.envs.hosts import Facts
+from gymdeck.engine.tasks.catalog import action_names
 
-_NAMES = {
-    "BipedalWalker": ("hip", "knee", "hip", "knee"),
-    "PendulumEnv": ("torque",),
-    "CartPoleEnv": ("left", "right"),
-    "MountainCarEnv": ("left", "coast", "right"),
-    "LunarLander": ("idle", "left", "main", "right"),
-    "FrozenLakeEnv": ("left", "down", "right", "up"),
-    "CliffWalkingEnv": ("up", "right", "down", "left"),
-    "TaxiEnv": ("south", "north", "east", "west", "pick up", "drop off"),
-}
 _MOST_SHOWN = 24
 
 
@@ -23,7 +14,7 @@ def show_action(facts: Facts, action: Any) -> list[tuple[str, float]]:
     """What `Frame.actions` holds, for an action in the agent's terms."""
     env_spec = facts.actions
     count = env_spec.count or env_spec.size
-    known = facts.action_names or _NAMES.get(facts.kind, ())
+    known = facts.action_names or action_names(facts.kind)
     names = [str(name).lower() for name in known] if len(known) == count else [str(index) for index in range(count)]
     if env_spec.discrete:
         chosen = -1 if action is None else int(action)

@@ -1,15 +1,12 @@
-"""A comparison of runs for the app's chart. Run as a module with the runs' folders, it prints one as JSON."""
+"""The helper process that compares runs for the app's chart."""
 
-import sys
 from pathlib import Path
-
-import msgspec
 
 from gymdeck.engine.analysis.compare import compare_runs
 from gymdeck.engine.analysis.curves import AXIS_NAMES, learning_curves
 from gymdeck.engine.analysis.history import Returns
 from gymdeck.engine.analysis.table import HEADER, table_rows
-from gymdeck.engine.errors import describe
+from gymdeck.engine.helper_process import Channel
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.view.messages import Band, Compared
 
@@ -29,8 +26,5 @@ def compare_for_chart(runs: list[Run]) -> Compared:
     return compared
 
 
-if __name__ == "__main__":
-    try:
-        sys.stdout.buffer.write(msgspec.json.encode(compare_for_chart([Run(Path(path)) for path in sys.argv[1:]])))
-    except Exception as _error:
-        sys.exit(describe(_error))
+def main(parent: Channel, *folders: str) -> None:
+    parent.send(compare_for_chart([Run(Path(folder)) for folder in folders]))

@@ -1,4 +1,4 @@
-"""What the app and the processes that work for it say to each other, as one line of JSON each."""
+"""What the app and its helper processes say to each other."""
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ LIVE = "live"
 
 
 class View(Struct, frozen=True):
-    """How the viewer wants it. The process ends when the viewer closes its input."""
+    """The size and the controls of the live view."""
 
     columns: int
     rows: int

@@ -62,7 +62,8 @@ def sweep(
     """Train a grid of settings times seeds. Repeat it to finish what is missing."""
     from gymdeck.engine.config.grid import parse_grid
     from gymdeck.engine.config.request import build_request
-    from gymdeck.engine.runs.pool import open_pool, stop_all
+    from gymdeck.engine.runs.open_pool import open_pool
+    from gymdeck.engine.runs.pool import stop_all
     from gymdeck.engine.runs.sweep import store_sweep
 
     given = parse_grid(settings or [])

@@ -53,7 +53,7 @@ def tune(
 ) -> None:
     """Search for better settings, and save them as a preset. Repeat it to resume."""
     from gymdeck.engine.config.request import build_request
-    from gymdeck.engine.runs.pool import open_pool
+    from gymdeck.engine.runs.open_pool import open_pool
     from gymdeck.engine.tuning.space import parse_space
     from gymdeck.engine.tuning.tune import tune
 

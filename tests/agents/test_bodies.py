@@ -10,7 +10,7 @@ from gymdeck.engine.config.presets import load_preset
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.make import make_env
-from gymdeck.engine.tasks.catalog import needed_extra
+from gymdeck.engine.tasks.catalog import family_of
 
 BODIES = {"walker2d-bullet": "bullet", "humanoid-bullet": "bullet", "walker2d": "mujoco"}
 
@@ -28,7 +28,7 @@ def episode(env, seed):
 @pytest.mark.parametrize("preset", BODIES)
 def test_an_episode_does_not_depend_on_earlier_ones(preset):
     config = config_of(preset)
-    pytest.importorskip(needed_extra(config.env.id).module)
+    pytest.importorskip(family_of(config.env.id).requirement.module)
     with make_env(config) as new, make_env(config) as used:
         episode(used, 1)
         assert np.array_equal(episode(new, 2), episode(used, 2))
@@ -37,6 +37,6 @@ def test_an_episode_does_not_depend_on_earlier_ones(preset):
 @pytest.mark.parametrize(("preset", "extra"), BODIES.items())
 def test_a_missing_extra_is_named_with_its_install_command(monkeypatch, preset, extra):
     config = config_of(preset)
-    monkeypatch.setitem(sys.modules, needed_extra(config.env.id).module, None)
+    monkeypatch.setitem(sys.modules, family_of(config.env.id).requirement.module, None)
     with pytest.raises(InputError, match=rf"pip install .*\[{extra}\]"):
         make_env(config)

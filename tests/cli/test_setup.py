@@ -12,6 +12,7 @@ from gymdeck.engine import diagnosis
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.sweep import store_sweep
+from gymdeck.engine.tasks import retro
 
 
 def test_a_new_preset_is_a_working_sweep_and_never_replaces_a_file(deck):
@@ -25,7 +26,7 @@ def test_a_new_preset_is_a_working_sweep_and_never_replaces_a_file(deck):
 
 
 def test_doctor_names_the_fix_for_what_is_missing(deck, tmp_path, monkeypatch):
-    monkeypatch.setitem(diagnosis._EXTRAS, "retro", "a-package-that-is-not-installed")
+    monkeypatch.setattr(retro.Retro, "requirement", retro.Retro.requirement._replace(package="not-installed"))
     monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(tmp_path / "no-ffmpeg"))
     findings = {finding.name: finding for finding in diagnosis.diagnose(deck.home)}
     assert [name for name, finding in findings.items() if finding.state == "broken"] == ["video"]

@@ -12,13 +12,13 @@ import gymdeck
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
-from gymdeck.engine.envs.game import Shrinker
 from gymdeck.engine.envs.make import make_env
 from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.copies import CUT
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.tasks.built_in.game import Shrinker
 from tests.support import outcome, train_here
 
 AIRSTRIKER, BREAKOUT = "retro/Airstriker-Genesis-v0", "ALE/Breakout-v5"

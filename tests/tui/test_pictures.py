@@ -7,10 +7,11 @@ import pytest
 from gymdeck.engine.policy.player import Player
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.policies import load_policy
+from gymdeck.engine.tasks.built_in.walker_drawing import draw_walker
+from gymdeck.engine.tasks.catalog import family_of
 from gymdeck.engine.view.cells import GLYPHS, fit, to_cells
 from gymdeck.engine.view.grids import draw_grid
 from gymdeck.engine.view.messages import View
-from gymdeck.engine.view.walker import draw_walker
 
 
 def pixels_of(picture):
@@ -47,7 +48,7 @@ def test_the_camera_follows_the_walker_and_both_legs_show():
         for body in (env.hull, *env.legs):
             ground = np.interp([body.position.x, body.position.x + distance], env.terrain_x, env.terrain_y)
             body.position = body.position.x + distance, body.position.y + ground[1] - ground[0]
-        shown = pixels_of(to_cells(draw_walker(env, View(42, 12))))
+        shown = pixels_of(to_cells(draw_walker(env, 42, 12, dark=True)))
         assert shown.shape == (24, 84)
         hull, near_leg, far_leg = (np.argwhere(shown == colour) for colour in (0x8FB4FF, 0xFFB86B, 0xC9657F))
         assert 25 < hull[:, 1].mean() < 45
@@ -63,14 +64,13 @@ def test_a_grid_shows_the_greedy_action_and_its_value(deck):
     policy = type(policy)(policy.spec, table.ravel(), policy.scaling)
     env = Player(run.config()).env
     env.reset(seed=0)
+    board = family_of(run.config().env.id).board(env.unwrapped)
 
     def lines(columns, rows):
-        return [
-            "".join(span[0] for span in row).split() for row in draw_grid(env.unwrapped, policy, View(columns, rows))
-        ]
+        return ["".join(span[0] for span in row).split() for row in draw_grid(board, policy, View(columns, rows))]
 
     large = lines(40, 12)
     assert large[:2] == [["●", "←", "→", "←", "←"], ["0.00", "0.25", "0.00", "0.00"]]
     assert large[9:11] == [["←", "↓"], ["hole", "0.00", "0.75", "goal"]]
     assert lines(8, 4) == [["●", "→", "←", "←"], ["←", "×", "←", "×"], ["←", "←", "←", "×"], ["×", "←", "↓", "G"]]
-    assert draw_grid(env.unwrapped, policy, View(7, 4)) is None
+    assert draw_grid(board, policy, View(7, 4)) is None

@@ -2,12 +2,9 @@
 
 import asyncio
 import functools
-import subprocess
 import threading
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
@@ -16,16 +13,16 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from gymdeck.engine.processes import spawn
+from gymdeck.engine.errors import RunError
+from gymdeck.engine.helper_process import Ended, HelperProcess
 from gymdeck.engine.view.messages import LIVE, Frame, Span, View
 from gymdeck.engine.words import number
 from gymdeck.tui.drawing.marks import cell
-from gymdeck.tui.jobs import start_worker
+from gymdeck.tui.jobs import next_message, start_worker
 from gymdeck.tui.widgets.lines import Lines
 
 _FRAME_PROCESS = "gymdeck.engine.view.stream"
 _CAPTION_HEIGHT = 2
-_LONGEST_FRAME = 2**25
 # Moving down the list of runs should not start a process for each.
 _SECONDS_BEFORE_SWITCHING = 0.25
 
@@ -42,7 +39,7 @@ class LiveView(Lines, can_focus=True):
         self.playing: tuple[Path, str] | None = None
         self.frame = Frame()
         self.frames_received = 0
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: HelperProcess | None = None
         self._speed, self._frozen, self._covered, self._skips = 1.0, False, False, 0
         self._told: View | None = None
         self._rows: list[list[Span]] = []
@@ -102,46 +99,31 @@ class LiveView(Lines, can_focus=True):
 
     async def _receive(self, folder: Path, checkpoint: str, delay: float) -> None:
         await asyncio.sleep(delay)
-        process = spawn(
-            _FRAME_PROCESS,
-            str(folder),
-            checkpoint,
-            self._code,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-        )
-        self.process, self._told, reader = process, None, asyncio.StreamReader(_LONGEST_FRAME)
+        process = HelperProcess(_FRAME_PROCESS, str(folder), checkpoint, self._code)
+        self.process, self._told = process, None
         try:
             self._tell()
-            connect = asyncio.get_running_loop().connect_read_pipe
-            transport, _ = await connect(lambda: asyncio.StreamReaderProtocol(reader), process.stdout)
-            try:
-                while (line := await reader.readline()).endswith(b"\n"):
-                    self.frames_received += 1
-                    frame: Frame = msgspec.json.decode(line, type=Frame)
-                    for notice in set(frame.notices) - set(self.frame.notices):
-                        self.notify(notice, severity="warning", markup=False)
-                    self._take(frame)
-            finally:
-                transport.close()
-            self._take(Frame(error=self.frame.error or "The environment ended its process."))
+            while True:
+                frame = await next_message(process, Frame)
+                self.frames_received += 1
+                for notice in set(frame.notices) - set(self.frame.notices):
+                    self.notify(notice, severity="warning", markup=False)
+                self._take(frame)
+        except RunError as error:
+            self._take(Frame(error="The environment ended its process." if isinstance(error, Ended) else str(error)))
             self.post_message(self.Failed())
         finally:
             self.process = None if self.process is process else self.process
-            assert process.stdin
-            process.stdin.close()
             process.kill()
-            threading.Thread(target=process.wait, daemon=True).start()
+            threading.Thread(target=process.close, daemon=True).start()
 
     def _tell(self) -> None:
         width, height = self.size
         paused = self._frozen or self._covered
         view = View(width, height - _CAPTION_HEIGHT, self.app.current_theme.dark, self._speed, paused, self._skips)
-        if self.process and self.process.stdin and view != self._told and min(view.columns, view.rows) > 0:
+        if self.process and view != self._told and min(view.columns, view.rows) > 0:
             self._told = view
-            with suppress(BrokenPipeError):  # It has ended, and its last frame says why.
-                self.process.stdin.write(msgspec.json.encode(view) + b"\n")
+            self.process.send(view)
         self._entitle()
 
     def _take(self, frame: Frame) -> None:

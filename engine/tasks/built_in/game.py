@@ -44,7 +44,7 @@ class Game(gymnasium.Env[np.ndarray, int]):
     A subclass drives the emulator, through the methods at the end.
     """
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": 60 // FRAMES_PER_STEP}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 60 // FRAMES_PER_STEP}
 
     def __init__(self, config: Config, screen: tuple[int, ...], actions: int, render: bool) -> None:
         self._settings = settings = config.atari

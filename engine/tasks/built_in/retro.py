@@ -10,8 +10,8 @@ import stable_retro
 from PIL import Image
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.game import Game, check_kwargs
 from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.tasks.built_in.game import Game, check_kwargs
 
 _DIRECTIONS = ("UP", "DOWN", "LEFT", "RIGHT")
 # The process's one environment, under its game's name.
@@ -129,7 +129,3 @@ def _button_masks(buttons: list[str | None], actions: Any) -> list[np.ndarray]:
             f"The buttons are {', '.join(known)}."
         )
     return [np.array([button in held for button in buttons], np.uint8) for held in actions]
-
-
-def make_game(config: Config, *, render: bool = False) -> Game:
-    return RetroGame(config, render)

@@ -1,4 +1,4 @@
-"""BipedalWalker with episodes that can be replayed, and with quicker steps."""
+"""BipedalWalker with quicker steps."""
 
 import math
 from typing import Any
@@ -8,20 +8,12 @@ import numpy as np
 from Box2D import b2RayCastCallback
 from gymnasium.envs.box2d import bipedal_walker as rules
 
-from gymdeck.engine.host.quirks import renew_world
-
 _TOP_SPEEDS = (rules.SPEED_HIP, rules.SPEED_KNEE) * 2
 _RAYS = [
     (math.sin(1.5 * ray / 10) * rules.LIDAR_RANGE, math.cos(1.5 * ray / 10) * rules.LIDAR_RANGE) for ray in range(10)
 ]
 _FINISH = (rules.TERRAIN_LENGTH - rules.TERRAIN_GRASS) * rules.TERRAIN_STEP
 _EFFORT_COST = np.float32(0.00035 * rules.MOTORS_TORQUE)
-
-
-class FreshWorld(gymnasium.Wrapper[Any, Any, Any, Any]):
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        renew_world(self.unwrapped)
-        return self.env.reset(seed=seed, options=options)
 
 
 class _Ray(b2RayCastCallback):
@@ -34,7 +26,7 @@ class _Ray(b2RayCastCallback):
         return fraction
 
 
-class QuickWalker(FreshWorld):
+class QuickWalker(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Drives Gymnasium's own world to the same observations and rewards, bit for bit, but draws nothing.
 
     Gymnasium's step spends most of its time in NumPy calls on single numbers, and on rays that a repeat never reads.

@@ -10,8 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gymdeck.engine.view.messages import View
-
 # The least that the camera shows, in metres. The walker is about three high.
 _HEIGHT, _WIDTH = 4.9, 6.5
 _STRIPE = 4
@@ -33,17 +31,17 @@ _NIGHT = _Colours("#151a28", "#1e2639", "#6fc276", ("#2c4a39", "#264032"), "#a9b
 _DAY = _Colours("#e3edfb", "#cfddf2", "#3f9a4f", ("#9cc78f", "#8ebb82"), "#6b7385", "#a8406a", "#e07b1a", "#3d5fc4")
 
 
-def draw_walker(env: Any, view: View) -> np.ndarray:
+def draw_walker(env: Any, columns: int, rows: int, dark: bool) -> np.ndarray:
     """Pixels that fill the view, for the unwrapped environment."""
-    colours = _NIGHT if view.dark else _DAY
+    colours = _NIGHT if dark else _DAY
     # Columns in a metre. A pixel is half a column wide and one column high.
-    scale = min(2 * view.rows / _HEIGHT, view.columns / _WIDTH)
+    scale = min(2 * rows / _HEIGHT, columns / _WIDTH)
     scale = min(scale, 4 + scale / 2)
-    width, height = view.columns / scale, 2 * view.rows / scale
+    width, height = columns / scale, 2 * rows / scale
     xs, ys, here = np.array(env.terrain_x), np.array(env.terrain_y), env.hull.position.x
     level = np.interp(here + np.linspace(-2, 2, 17), xs, ys).mean()
     left, top = here - 0.42 * width, level + 0.5 * height + 1.6
-    image = Image.new("RGB", (2 * view.columns, 2 * view.rows), colours.sky)
+    image = Image.new("RGB", (2 * columns, 2 * rows), colours.sky)
     pen = ImageDraw.Draw(image)
 
     def place(points: Iterable[Point]) -> list[Point]:

@@ -7,8 +7,8 @@ import numpy as np
 from ale_py import Action, ALEInterface, LoggerMode, roms
 
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.game import Game, check_kwargs
 from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.tasks.built_in.game import Game, check_kwargs
 
 # The emulator ends the process if asked to load these for one player.
 _TWO_PLAYERS_ONLY = ("combat", "joust", "maze_craze", "warlords")
@@ -93,7 +93,3 @@ def _rom_name(env_id: str) -> str:
         hint = suggest(f"ALE/{name}-v5", (f"ALE/{game}-v5" for game in games))
         raise InputError(f"ale-py has no game {name!r}.{hint}")
     return games[name]
-
-
-def make_game(config: Config, *, render: bool = False) -> Game:
-    return AtariGame(config, render)

@@ -1,0 +1,15 @@
+"""PyBullet's robots."""
+
+from gymdeck.engine.tasks.family import Family, extra
+
+
+class Bullet(Family):
+    ids = r"\w+BulletEnv-v\d+"
+    modules = r"pybullet_envs.*"
+    registered_by = "pybullet_envs_gymnasium"
+    requirement = extra("bullet", package="pybullet-envs-gymnasium", module=registered_by)
+    # Bullet counts the floor as a part of the body only from the second episode on.
+    first_episode_differs = True
+
+
+FAMILY = Bullet()
