@@ -23,8 +23,9 @@ from gymdeck.engine.tasks.family import RenderCheck, extra
 _PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
 _CLUSTER = extra("cluster", package="distributed", module="distributed")
 _REINSTALL = "in gymdeck's source folder, run: pip install --force-reinstall . (or uv sync --reinstall)"
+_FFMPEG = "install ffmpeg, and set IMAGEIO_FFMPEG_EXE to its path"
 _GPU = 'only image tasks gain from one. With an NVIDIA card on Linux, run: pip install "tensorflow[and-cuda]=={}"'
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class Finding(msgspec.Struct):
@@ -50,7 +51,7 @@ def diagnose(home: Home) -> list[Finding]:
             *_learning(*learning.result()),
             *(_package(each.title, each.package, "absent", each.fix) for each in optional),
             *(rendering.result() for rendering in renderings),
-            _tried("video", *_in_process("ffmpeg"), "broken", "install ffmpeg, and set IMAGEIO_FFMPEG_EXE to its path"),
+            _finding("video", *_in_process("ffmpeg"), "broken", _FFMPEG),
         ]
 
 
@@ -63,17 +64,17 @@ def _version(package: str) -> str | None:
 
 def _package(name: str, package: str, otherwise: Literal["absent", "broken"], fix: str) -> Finding:
     found = _version(package)
-    return _tried(name, found is not None, found or "not installed", otherwise, fix)
+    return _finding(name, found is not None, found or "not installed", otherwise, fix)
 
 
-def _tried(name: str, worked: bool, detail: str, otherwise: Literal["absent", "broken"], fix: str) -> Finding:
+def _finding(name: str, worked: bool, detail: str, otherwise: Literal["absent", "broken"], fix: str) -> Finding:
     return Finding(name, "ok", detail) if worked else Finding(name, otherwise, detail, fix)
 
 
 def _learning(worked: bool, detail: str) -> Iterator[Finding]:
-    yield _tried("learning", worked, "TensorFlow and TF-Agents load" if worked else detail, "broken", _REINSTALL)
+    yield _finding("learning", worked, "TensorFlow and TF-Agents load" if worked else detail, "broken", _REINSTALL)
     if worked:
-        yield _tried("GPU", bool(detail), detail or "none", "absent", _GPU.format(_version("tensorflow")))
+        yield _finding("GPU", bool(detail), detail or "none", "absent", _GPU.format(_version("tensorflow")))
 
 
 def _render_checks() -> list[RenderCheck]:
@@ -86,7 +87,7 @@ def _render_checks() -> list[RenderCheck]:
 
 def _rendering(check: RenderCheck) -> Finding:
     worked, detail = _in_process("draw", check.env_id)
-    return _tried(check.title, worked, detail, "absent" if check.fix else "broken", check.fix or _REINSTALL)
+    return _finding(check.title, worked, detail, "absent" if check.fix else "broken", check.fix or _REINSTALL)
 
 
 def _runs_folder(home: Home) -> Finding:
@@ -97,16 +98,16 @@ def _runs_folder(home: Home) -> Finding:
         detail = f"{shutil.disk_usage(nearest).free / 1e9:,.1f} GB free" if works else "file locks do not work there"
     except OSError as error:
         works, detail = False, str(error.strerror)
-    return _tried("runs folder", works, f"{home.path}: {detail}", "broken", "set GYMDECK_HOME to another folder")
+    return _finding("runs folder", works, f"{home.path}: {detail}", "broken", "set GYMDECK_HOME to another folder")
 
 
 def _in_process(*arguments: str) -> tuple[bool, str]:
     """Whether the check worked, and its result or the cause."""
     with HelperProcess(__name__, *arguments) as process:
         try:
-            return True, process.receive(str, _PATIENCE_SECONDS)
+            return True, process.receive(str, _TIMEOUT_SECONDS)
         except TimeoutError:
-            return False, f"no answer in {_PATIENCE_SECONDS} s"
+            return False, f"no answer in {_TIMEOUT_SECONDS} s"
         except Ended as error:
             return False, f"crashed, with status {error.status}"
         except RunError as error:

@@ -41,7 +41,7 @@ class UserEnv:
         self._as_made = self.attributes.snapshot(large)
 
     def reset(self, *, seed: int) -> Any:
-        """Tie every generator without a seed of its own to this one, whether or not the environment passes it on."""
+        """Also seeds every generator that has no seed of its own, even if the environment ignores `seed`."""
         self.streams.begin(seed)
         for place, generator in enumerate(self._unseeded.values()):
             reseed(generator, [seed, 2 + place])

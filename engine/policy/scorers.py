@@ -43,14 +43,14 @@ def open_scorer(
 
 
 class Scorers:
-    """A pool of playing processes. How episodes are split up does not depend on its size, so nor do results."""
+    """A pool of scoring processes. Episodes are split the same way for any pool size, so results are the same."""
 
     def __init__(self, config: Config, processes: int, niceness: int) -> None:
         self._config, self._size, self._niceness = config, processes, niceness
         self._threads = ThreadPoolExecutor(processes)
         self._idle: queue.SimpleQueue[HelperProcess] = queue.SimpleQueue()
         self._all: list[HelperProcess] = []
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._closed = False
 
     def play(self, policy: Policy, seeds: Sequence[int], carried: str | None = None) -> Iterator[list[Episode]]:
@@ -65,7 +65,7 @@ class Scorers:
             yield running.popleft().result()
 
     def close(self) -> None:
-        with self._guard:
+        with self._lock:
             self._closed = True
         for process in self._all:
             process.kill()
@@ -74,7 +74,7 @@ class Scorers:
             process.close()
 
     def _ask(self, job: Job) -> list[Episode]:
-        with self._guard:
+        with self._lock:
             if self._idle.empty() and not self._closed:
                 # Linux shares the processor among sessions first, so niceness counts only within one.
                 self._all.append(HelperProcess(__name__, str(self._niceness), own_session=False))

@@ -60,7 +60,7 @@ def draw_grid(board: Board, policy: Policy | None, view: View) -> Picture | None
 
 
 def _texts(cell: Cell, arrow: str, value: float | None, width: int, height: int) -> list[str]:
-    worth = (
+    number = (
         ""
         if value is None
         else f"{value:.2f}"
@@ -71,11 +71,11 @@ def _texts(cell: Cell, arrow: str, value: float | None, width: int, height: int)
     )
     word, letter = cell.label
     options = [
-        [word, arrow, worth],
-        [f"{word} {arrow}", worth],
-        [f"{letter} {arrow}", worth],
-        [f"{word} {arrow} {worth}"],
-        [f"{letter}{arrow} {worth}"],
+        [word, arrow, number],
+        [f"{word} {arrow}", number],
+        [f"{letter} {arrow}", number],
+        [f"{word} {arrow} {number}"],
+        [f"{letter}{arrow} {number}"],
         [f"{letter} {arrow}"],
         [letter + arrow],
         [letter or arrow],

@@ -39,7 +39,7 @@ class Stream:
         self._frame = Frame(notices=notices)
         self._next_frame = 0.0
         self._view = View(0, 0)
-        self._listen(None)
+        self._receive_view(None)
 
     def run(self) -> None:
         self._source.update()
@@ -58,7 +58,7 @@ class Stream:
         self._frame.episode += 1
         for moment in self._player.play(policy, seed=self._frame.episode - 1):
             rate = self._player.fps * self._view.speed
-            self._note(policy, moment)
+            self._update_frame(policy, moment)
             stride = math.ceil(rate / _MOST_FRAMES_A_SECOND)
             if moment.over or (moment.steps % stride == 0 and time.monotonic() >= self._next_frame):
                 self._send()
@@ -72,7 +72,7 @@ class Stream:
                 return
         self._frame.last_score = self._frame.score
 
-    def _note(self, policy: Policy, moment: Moment) -> None:
+    def _update_frame(self, policy: Policy, moment: Moment) -> None:
         frame, env_spec = self._frame, policy.spec.env_spec.actions
         frame.source, frame.env_steps = self._source.label, policy.env_steps
         frame.step, frame.score = moment.steps, moment.score
@@ -96,10 +96,10 @@ class Stream:
 
     def _wait_until(self, due: float) -> None:
         """Also wait out a pause, and draw again whenever the view changes."""
-        while self._listen(None if self._view.paused else max(0, due - time.monotonic())):
+        while self._receive_view(None if self._view.paused else max(0, due - time.monotonic())):
             self._send()
 
-    def _listen(self, seconds: float | None) -> bool:
+    def _receive_view(self, seconds: float | None) -> bool:
         """Whether the viewer sent a view within that time. Of several, the newest counts."""
         received = False
         with suppress(TimeoutError):

@@ -37,7 +37,7 @@ class RetroGame(Game):
         super().__init__(config, console.observation_space.shape, len(self._masks), render)
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        self._take_turn(self._state)
+        self._load_state(self._state)
         outcome = super().step(action)
         self._state = self._console().em.get_state()
         return outcome
@@ -49,7 +49,7 @@ class RetroGame(Game):
             _loaded[self._name] = stable_retro.make(self._name, render_mode=None)
         return _loaded[self._name]
 
-    def _take_turn(self, state: bytes) -> None:
+    def _load_state(self, state: bytes) -> None:
         console = self._console()
         console.em.set_state(state)
         # Rewards are differences between two readings of the memory, and the first must be this game's.
@@ -57,7 +57,7 @@ class RetroGame(Game):
         console.data.update_ram()
 
     def _restart(self, idle_frames: int) -> None:
-        self._take_turn(self._start)
+        self._load_state(self._start)
         console, self._ended = self._console(), False
         console.em.set_button_mask(np.zeros_like(self._masks[0]), 0)
         # A state holds no picture, so one frame is always drawn.
