@@ -17,8 +17,9 @@ import numpy as np
 
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import replacing
+from gymdeck.engine.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 Tree = dict[str, Any]
 # zipfile reports a flipped bit in a header as any of these, or as an OSError with one of those numbers.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, KeyError, ValueError, EOFError, RuntimeError)
@@ -63,7 +64,10 @@ def load_tree(path: Path, *branches: str) -> Tree:
             index = json.loads(archive.read("tree.json"))
             if index["format"] > FORMAT:
                 raise InputError(f"{path} has format {index['format']}, from a newer gymdeck. Upgrade to open it.")
-            return {key: fetch(value) for key, value in index["tree"].items() if not branches or key in branches}
+            tree = {key: fetch(value) for key, value in index["tree"].items() if not branches or key in branches}
+            if index["format"] == 1:
+                from_format_1(tree)
+            return tree
     except (OSError, *_DAMAGE) as error:
         cause = error.__context__ if isinstance(error, zipfile.BadZipFile) else error
         if isinstance(cause, OSError) and cause.errno not in _DAMAGE_NUMBERS:

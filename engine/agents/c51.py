@@ -15,12 +15,14 @@ from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.learning.networks import FlatNetwork
 from gymdeck.engine.learning.support import Support
-from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics, TensorLearner
+from gymdeck.engine.policy.choices import masked
 from gymdeck.engine.policy.layers import Expectation
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import evaluate
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.policy.tensor_ops import TensorOps
+from gymdeck.engine.replay.experience import NEXT_MASK, Experience
 from gymdeck.engine.runs.folder import Run
 
 log = logging.getLogger("gymdeck")
@@ -36,16 +38,25 @@ class AtomNetwork(FlatNetwork):
         return tf.reshape(logits, (-1, logits.shape[-1] // self.num_atoms, self.num_atoms)), network_state
 
 
-def best_distribution(logits: tf.Tensor, support: tf.Tensor) -> tf.Tensor:
-    """Each row's chances of the returns in `support`, for the action with the highest mean."""
+def best_distribution(logits: tf.Tensor, support: tf.Tensor, masks: tf.Tensor | None = None) -> tf.Tensor:
+    """Each row's chances of the returns in `support`, for the legal action with the highest mean."""
     chances = tf.nn.softmax(logits)
-    return tf.gather(chances, tf.argmax(tf.reduce_sum(chances * support, -1), -1), batch_dims=1)
+    return tf.gather(
+        chances, tf.argmax(masked(TensorOps(), tf.reduce_sum(chances * support, -1), masks), -1), batch_dims=1
+    )
 
 
 class C51Agent(categorical_dqn_agent.CategoricalDqnAgent):
+    # The legal actions after the transitions of the batch that is being trained on.
+    next_masks: tf.Tensor | None = None
+
+    def update(self, batch: Experience) -> Metrics:
+        self.next_masks = batch.extras.get(NEXT_MASK)
+        return {"loss": self.train(trajectory(batch)).loss}
+
     def _next_q_distribution(self, next_time_steps: TimeStep) -> tf.Tensor:
         # The stock method runs the target network twice.
-        return best_distribution(self._target_q_network(next_time_steps.observation)[0], self._support)
+        return best_distribution(self._target_q_network(next_time_steps.observation)[0], self._support, self.next_masks)
 
 
 def trajectory(batch: Experience) -> Trajectory:
@@ -62,7 +73,7 @@ def trajectory(batch: Experience) -> Trajectory:
 def assemble(kit: Kit) -> Assembly:
     settings, actions = kit.config.agent, kit.actions.count
     chain = kit.chain(actions * settings.atoms, "logits", layer_norm=settings.layer_norm)
-    online, target = kit.network(AtomNetwork, chain), kit.network(AtomNetwork, chain)
+    online, target = kit.network("q", AtomNetwork, chain), kit.network("target_q", AtomNetwork, chain)
     online.num_atoms = target.num_atoms = settings.atoms
     agent = C51Agent(
         kit.time_step_spec,
@@ -75,10 +86,10 @@ def assemble(kit: Kit) -> Assembly:
         target_update_tau=settings.tau,
         target_update_period=settings.target_period,
         gamma=settings.gamma,
-        train_step_counter=tf.Variable(0, dtype=tf.int64),
+        train_step_counter=kit.counter(),
     )
     acting = Network((*chain.layers, Expectation(actions, settings.atoms, settings.min_value, settings.max_value)))
-    return Assembly(agent, acting, [online.flat], lambda batch: {"loss": agent.train(trajectory(batch)).loss})
+    return Assembly(agent, acting, [online.flat], agent.update)
 
 
 class C51Learner(TensorLearner):
@@ -109,7 +120,9 @@ class C51Learner(TensorLearner):
         rewards = experience.reward
         extremes = [int(rewards.argmin()), int(rewards.argmax())]
         chosen = np.unravel_index([*range(rewards.shape[1]), *extremes], rewards.shape)
-        values = evaluate(self.network, self._weights().numpy(), experience.next_observation[chosen]).max(-1)
+        values = evaluate(self.network, self._weights().numpy(), experience.next_observation[chosen])
+        masks = experience.extras[NEXT_MASK][chosen] if NEXT_MASK in experience.extras else None
+        values = masked(NUMPY, values, masks).max(-1)
         return np.asarray(rewards[chosen] + discounts[chosen] * self._atoms.convert(values, self.support))
 
     def _widen(self, wider: Support) -> None:

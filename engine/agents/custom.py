@@ -2,12 +2,13 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
-from tf_agents.agents.tf_agent import TFAgent
+from tf_agents.agents.tf_agent import LossInfo, TFAgent
 from tf_agents.policies.greedy_policy import GreedyPolicy
 from tf_agents.trajectories import StepType, Trajectory
 
@@ -20,11 +21,12 @@ from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.policy_graphs import changes_variables, freeze, trace
 from gymdeck.engine.learning.repeatable import order_gradients, random_ops_seeded_by, seed_keras
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner
+from gymdeck.engine.learning.tensor_learner import MOST_METRICS, Assembly, Metrics, TensorLearner
 from gymdeck.engine.policy.layers import Graph
 from gymdeck.engine.policy.network import Network
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.tables import COLUMNS
 
 
 def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
@@ -49,14 +51,10 @@ def assemble(kit: Kit, code: Path | None = None) -> Assembly:
         if hasattr(optimizer, "apply_gradients"):
             order_gradients(optimizer, made)
 
-    def update(batch: Experience) -> Losses:
+    def update(batch: Experience) -> Metrics:
         with random_ops_seeded_by(next_seed):
             info = agent.train(_trajectory(batch))
-        actor_loss = getattr(info.extra, "actor_loss", None)
-        if actor_loss is None:
-            return {"loss": tf.reduce_mean(info.loss)}
-        loss = getattr(info.extra, "critic_loss", info.loss)
-        return {"loss": tf.reduce_mean(loss), "actor_loss": tf.reduce_mean(actor_loss)}
+        return _metrics(info)
 
     # In the order of their making, since a traced function lists its variables in a set's order.
     read = {id(variable) for policy in policies for variable in policy.variables}
@@ -72,6 +70,21 @@ def assemble(kit: Kit, code: Path | None = None) -> Assembly:
     return Assembly(agent, Network((layer,), "action"), acting, update)
 
 
+def _metrics(info: LossInfo) -> Metrics:
+    """The loss, and each single number in `extra`. A critic_loss beside an actor_loss takes the loss's place."""
+    extra = info.extra._asdict() if hasattr(info.extra, "_asdict") else getattr(info.extra, "__dict__", info.extra)
+    named = {str(name): value for name, value in extra.items()} if isinstance(extra, Mapping) else {}
+    loss = named.pop("critic_loss", info.loss) if "actor_loss" in named else info.loss
+    metrics = {"loss": tf.reduce_mean(loss)}
+    for name, value in named.items():
+        column = re.sub(r"[^a-z0-9_]", "_", name.lower())
+        is_number = tf.is_tensor(value) and value.dtype.is_floating and (value.shape.rank == 0 or name == "actor_loss")
+        if is_number and len(metrics) < MOST_METRICS:
+            taken = column in metrics or (column in COLUMNS["metrics"] and column not in ("actor_loss", "temperature"))
+            metrics[f"agent_{column}" if taken else column] = tf.cast(tf.reduce_mean(value), tf.float32)
+    return metrics
+
+
 def _make_agent(kit: Kit, code: Path | None) -> TFAgent:
     reference = split_reference(kit.config.agent.name)
     assert reference
@@ -83,7 +96,9 @@ def _make_agent(kit: Kit, code: Path | None) -> TFAgent:
     if not isinstance(agent, TFAgent):
         raise InputError(f"{name} must give a TFAgent, not {type(agent).__name__}.")
     if tf.nest.flatten(agent.policy.policy_state_spec):
-        raise InputError("Recurrent policies are not supported. Use env.frame_stack to give the agent a memory.")
+        raise InputError(
+            "Recurrent policies are not supported. Use env.frame_stack, or agent.memory with a built-in agent."
+        )
     if agent.train_sequence_length != 2 or tf.nest.flatten(agent.collect_data_spec.policy_info):
         raise InputError(
             "Your agent must learn from replayed transitions: train_sequence_length 2, and no policy_info. "
@@ -93,7 +108,7 @@ def _make_agent(kit: Kit, code: Path | None) -> TFAgent:
 
 
 def _trace_policies(agent: TFAgent, kit: Kit) -> tuple[Any, Any]:
-    """The policy to judge and the one to collect with."""
+    """The policy to evaluate and the one to collect with."""
     try:
         greedy = trace(GreedyPolicy(agent.policy), kit.observation_spec)
     except NotImplementedError:  # A policy need not offer its distribution.

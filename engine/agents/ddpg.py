@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import tensorflow as tf
 from tf_agents.agents import tf_agent
 from tf_agents.agents.ddpg import ddpg_agent
 
@@ -11,13 +10,13 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.networks import Critic, FlatNetwork
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner, transition
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics, TensorLearner, transition
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 
 
-def deterministic_actor(kit: Kit) -> FlatNetwork:
-    return kit.network(FlatNetwork, kit.chain(kit.actions.size, "action", activation="tanh", gain=0.1))
+def deterministic_actor(kit: Kit, name: str = "actor") -> FlatNetwork:
+    return kit.network(name, FlatNetwork, kit.chain(kit.actions.size, "action", activation="tanh", gain=0.1))
 
 
 def assemble_around(
@@ -30,18 +29,18 @@ def assemble_around(
         kit.action_spec,
         actor_network=actor,
         critic_network=critics[0],
-        target_critic_network=kit.critic(),
+        target_critic_network=kit.critic("target_critic_1"),
         actor_optimizer=kit.optimizer("actor", [actor.flat]),
         critic_optimizer=kit.optimizer("critic", [each.flat for each in critics], settings.critic_rate_factor),
         target_update_tau=settings.tau,
         target_update_period=settings.target_period,
         td_errors_loss_fn=kit.td_loss,
         gamma=settings.gamma,
-        train_step_counter=tf.Variable(0, dtype=tf.int64),
+        train_step_counter=kit.counter(),
         **particular,
     )
 
-    def update(batch: Experience) -> Losses:
+    def update(batch: Experience) -> Metrics:
         losses = agent.train(transition(batch)).extra
         return {"loss": losses.critic_loss, "actor_loss": losses.actor_loss}
 
@@ -49,8 +48,8 @@ def assemble_around(
 
 
 def assemble(kit: Kit) -> Assembly:
-    actor, target = deterministic_actor(kit), deterministic_actor(kit)
-    return assemble_around(ddpg_agent.DdpgAgent, kit, actor, [kit.critic()], target_actor_network=target)
+    actor, target = deterministic_actor(kit), deterministic_actor(kit, "target_actor")
+    return assemble_around(ddpg_agent.DdpgAgent, kit, actor, [kit.critic("critic_1")], target_actor_network=target)
 
 
 def make_learner(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:

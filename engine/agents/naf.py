@@ -25,6 +25,8 @@ from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.naf_networks import NafNetwork, Part
 from gymdeck.engine.learning.tensor_learner import Assembly, TensorLearner, transition
+from gymdeck.engine.learning.variables import name_of
+from gymdeck.engine.replay.shaping import charge_squared_actions
 from gymdeck.engine.runs.folder import Run
 
 
@@ -47,7 +49,7 @@ class NafAgent(tf_agent.TFAgent):
         self._kit, settings = kit, kit.config.agent
         network = self.network = NafNetwork(kit)
         self._followed = [network.trunk, network.value]
-        self._targets = [Part(kit, part.chain.layers) for part in self._followed]
+        self._targets = [Part(f"target_{name_of(part.flat)}", kit, part.chain.layers) for part in self._followed]
         parts = (network.trunk, network.value, network.matrix, network.policy)
         self._trained = [part.flat for part in parts if part.chain.layers]
         self._optimizer = kit.optimizer("naf", self._trained)
@@ -59,7 +61,7 @@ class NafAgent(tf_agent.TFAgent):
             greedy_policy.GreedyPolicy(policy),
             _exploring(policy, kit.config.explore),
             train_sequence_length=2,
-            train_step_counter=tf.Variable(0, dtype=tf.int64),
+            train_step_counter=kit.counter(),
         )
         self._as_transition = data_converter.AsTransition(self.data_context, squeeze_time_dim=True)
 
@@ -75,8 +77,7 @@ class NafAgent(tf_agent.TFAgent):
         trunk, value = self._targets
         next_values = tf.stop_gradient(value(trunk(later.observation))[:, 0])
         config = self._kit.config
-        due = tf.minimum(1.0, tf.cast(self.train_step_counter + 1, tf.float32) / config.naf.action_cost_horizon)
-        rewards = later.reward - due * config.naf.action_cost * tf.reduce_sum(step.action**2, -1)
+        rewards = charge_squared_actions(self._kit.ops, config, later.reward, step.action, self.train_step_counter + 1)
         targets = rewards + config.agent.gamma * later.discount * next_values
         losses = self._kit.td_loss(targets, self.q_values(now.observation, step.action, training))
         # TF-Agents' buffers also hold the step from an episode's end to the next one's start.

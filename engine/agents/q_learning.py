@@ -1,6 +1,7 @@
 """Tabular Q-learning (Watkins, 1989), without TensorFlow."""
 
 from collections.abc import Iterable
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -13,19 +14,19 @@ from gymdeck.engine.planning.table import table_axes
 from gymdeck.engine.policy.layers import Lookup
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import NEXT_MASK, Experience
 from gymdeck.engine.runs.folder import Run
 
-# The row, the action, the reward, the discount (0 at a terminal state) and the next row.
-Step = tuple[int, int, float, float, int]
+# The row, the action, the reward, the discount (0 at a terminal state), the next row, and its action mask if it has one.
+Step = tuple[int, int, float, float, int, list[bool] | None]
 
 
 def update(table: list[list[float]], steps: Iterable[Step], rate: float) -> float:
     """Learn from each step in turn, in place. Returns the sum of the squared TD errors."""
     total = 0.0
-    for row, action, reward, discount, next_row in steps:
-        values = table[row]
-        error = reward + discount * max(table[next_row]) - values[action]
+    for row, action, reward, discount, next_row, legal in steps:
+        values, later = table[row], table[next_row]
+        error = reward + discount * max(compress(later, legal) if legal else later) - values[action]
         values[action] += rate * error
         total += error * error
     return total
@@ -47,11 +48,12 @@ class TableLearner:
         values = self._table[used].tolist()
         discounts = experience.discount[valid].astype(float) * self._gamma
         columns = (places[0], experience.action[valid], experience.reward[valid], discounts, places[1])
-        total = update(values, zip(*(column.tolist() for column in columns), strict=True), learning_rate)
+        masks = experience.extras[NEXT_MASK][valid].tolist() if NEXT_MASK in experience.extras else repeat(None)
+        total = update(values, zip(*(column.tolist() for column in columns), masks, strict=False), learning_rate)
         if not values:
             return self.report()
         self._table[used] = values
-        return self.report()._replace(updates=len(discounts), losses={"loss": total / len(discounts)})
+        return self.report()._replace(updates=len(discounts), metrics={"loss": total / len(discounts)})
 
     def report(self) -> Report:
         weights = self._table.astype(np.float32).ravel()

@@ -7,7 +7,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.policy.network import Network
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 
 

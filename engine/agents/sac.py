@@ -13,8 +13,8 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.networks import SquashedActor
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner, refuse_weights, transition
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics, TensorLearner, refuse_weights, transition
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 
 
@@ -22,8 +22,8 @@ class RepeatableSacAgent(sac_agent.SacAgent):
     def __init__(self, kit: Kit) -> None:
         settings = kit.config.agent
         self._noise = kit.noise
-        self.actor = kit.network(SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
-        critics = [kit.critic() for _ in range(4)]
+        self.actor = kit.network("actor", SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
+        critics = [kit.critic(name) for name in ("critic_1", "critic_2", "target_critic_1", "target_critic_2")]
         super().__init__(
             kit.time_step_spec,
             kit.action_spec,
@@ -41,12 +41,12 @@ class RepeatableSacAgent(sac_agent.SacAgent):
             gamma=settings.gamma,
             initial_log_alpha=math.log(settings.temperature),
             target_entropy=settings.target_entropy * kit.actions.size,
-            train_step_counter=tf.Variable(0, dtype=tf.int64),
+            train_step_counter=kit.counter(),
         )
         # Its variable exists only now.
         self._alpha_optimizer = kit.optimizer("temperature", [self._log_alpha], settings.temperature_rate_factor)
 
-    def update(self, batch: Experience) -> Losses:
+    def update(self, batch: Experience) -> Metrics:
         losses = self.train(transition(batch)).extra
         return {"loss": losses.critic_loss, "actor_loss": losses.actor_loss, "temperature": tf.exp(self._log_alpha)}
 

@@ -28,7 +28,7 @@ class SmoothedActor(FlatNetwork):
     """A target actor that adds its own noise. TF-Agents' noise is not repeatable, and leaves the action's bounds."""
 
     def __init__(self, kit: Kit, chain: Network) -> None:
-        super().__init__(kit.observation_spec, chain, kit.ops, kit.random)
+        super().__init__("target_actor", kit.observation_spec, chain, kit.ops, kit.random)
         self._draw, self._deviation = kit.noise.normal, kit.config.agent.target_noise
 
     def forward(self, inputs: tf.Tensor) -> tf.Tensor:
@@ -49,14 +49,14 @@ class Td3Agent(td3_agent.Td3Agent):
 
 
 def assemble(kit: Kit) -> Assembly:
-    actor, critics = deterministic_actor(kit), [kit.critic(), kit.critic()]
+    actor, critics = deterministic_actor(kit), [kit.critic("critic_1"), kit.critic("critic_2")]
     return assemble_around(
         Td3Agent,
         kit,
         actor,
         critics,
         critic_network_2=critics[1],
-        target_critic_network_2=kit.critic(),
+        target_critic_network_2=kit.critic("target_critic_2"),
         target_actor_network=SmoothedActor(kit, actor.chain),
         target_policy_noise=0.0,
         actor_update_period=kit.config.agent.actor_period,

@@ -13,8 +13,8 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.networks import Critic, SquashedActor
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses, TensorLearner, refuse_weights, transition
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics, TensorLearner, refuse_weights, transition
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 
 # Beyond this, compiling takes longer than it saves.
@@ -63,11 +63,12 @@ class TqcAgent(tf_agent.TFAgent):
     def __init__(self, kit: Kit) -> None:
         self._kit = kit
         settings = self._settings = kit.config.agent
-        self.actor = kit.network(SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
-        self._critics = [kit.critic(settings.quantiles) for _ in range(settings.critics)]
-        self._targets = [kit.critic(settings.quantiles) for _ in range(settings.critics)]
-        self._log_temperature = tf.Variable(math.log(settings.temperature))
-        self._actor_loss = tf.Variable(0.0, trainable=False)
+        self.actor = kit.network("actor", SquashedActor, kit.chain(2 * kit.actions.size, "squashed"))
+        names = [f"critic_{number + 1}" for number in range(settings.critics)]
+        self._critics = [kit.critic(name, settings.quantiles) for name in names]
+        self._targets = [kit.critic(f"target_{name}", settings.quantiles) for name in names]
+        self._log_temperature = tf.Variable(math.log(settings.temperature), name="log_temperature")
+        self._actor_loss = tf.Variable(0.0, trainable=False, name="actor_loss")
         self._actor_optimizer = kit.optimizer("actor", [self.actor.flat])
         self._critic_optimizer = kit.optimizer("critic", _flats(self._critics), settings.critic_rate_factor)
         self._temperature_optimizer = kit.optimizer(
@@ -80,12 +81,12 @@ class TqcAgent(tf_agent.TFAgent):
             greedy_policy.GreedyPolicy(policy),
             policy,
             train_sequence_length=2,
-            train_step_counter=tf.Variable(0, dtype=tf.int64),
+            train_step_counter=kit.counter(),
         )
         self._as_transition = data_converter.AsTransition(self.data_context, squeeze_time_dim=True)
 
-    def update(self, batch: Experience) -> Losses:
-        losses: Losses = self.train(transition(batch)).extra
+    def update(self, batch: Experience) -> Metrics:
+        losses: Metrics = self.train(transition(batch)).extra
         return losses
 
     def _initialize(self) -> None:

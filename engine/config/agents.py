@@ -14,6 +14,7 @@ Feature = Literal[
     "double_q",
     "dueling",
     "entropy",  # A Gaussian policy with a learned temperature.
+    "memory",  # It can learn from sequences, through a recurrent layer.
     "naf",  # NAF's heads.
     "parallel_update",  # The actor's and the critics' gradients can be computed on two cores at once.
     "ppo",  # The clipped objective, with generalised advantage estimation.
@@ -28,7 +29,9 @@ class AgentInfo(NamedTuple):
     summary: str
     # The file in `agents/` that has its `make_learner`.
     module: str
-    actions: Literal["continuous", "discrete", "any"]
+    # "discrete" takes several choices as one among their combinations, and "either" adds continuous actions.
+    # "any" takes each choice separately, and mixed with continuous values too.
+    actions: Literal["continuous", "discrete", "either", "any"]
     # Agents of one family can use each other's tuned settings.
     family: str
     # "replay": batches drawn from all stored steps. "rollout": the steps since the last update, in order.
@@ -46,7 +49,7 @@ AGENTS = {
         "tqc",
         "continuous",
         "entropy",
-        features=("entropy", "quantiles", "delayed_actor", "parallel_update"),
+        features=("entropy", "quantiles", "delayed_actor", "parallel_update", "memory"),
         critics=2,
     ),
     "sac": AgentInfo(
@@ -54,7 +57,7 @@ AGENTS = {
         "sac",
         "continuous",
         "entropy",
-        features=("entropy", "td_loss", "parallel_update"),
+        features=("entropy", "td_loss", "parallel_update", "memory"),
         critics=2,
     ),
     "naf": AgentInfo("Normalised advantage functions", "naf", "continuous", "naf", features=("naf", "td_loss")),
@@ -63,14 +66,18 @@ AGENTS = {
         "td3",
         "continuous",
         "deterministic",
-        features=("td_loss", "delayed_actor", "target_noise"),
+        features=("td_loss", "delayed_actor", "target_noise", "memory"),
         critics=2,
     ),
     "ddpg": AgentInfo(
         "Deep deterministic policy gradient", "ddpg", "continuous", "deterministic", features=("td_loss",), critics=1
     ),
-    "ppo": AgentInfo("Proximal policy optimisation", "ppo", "any", "ppo", "rollout", features=("ppo",), critics=1),
-    "dqn": AgentInfo("Deep Q-network", "dqn", "discrete", "q-network", features=("td_loss", "double_q", "dueling")),
+    "ppo": AgentInfo(
+        "Proximal policy optimisation", "ppo", "any", "ppo", "rollout", features=("ppo", "memory"), critics=1
+    ),
+    "dqn": AgentInfo(
+        "Deep Q-network", "dqn", "discrete", "q-network", features=("td_loss", "double_q", "dueling", "memory")
+    ),
     "c51": AgentInfo("Categorical deep Q-network", "c51", "discrete", "q-network", features=("atoms",)),
     "q-learning": AgentInfo(
         "Tabular Q-learning", "q_learning", "discrete", "table", "rollout", features=("table",), neural=False
@@ -78,7 +85,7 @@ AGENTS = {
     "random": AgentInfo("Uniformly random actions, as a baseline", "random", "any", "random", "none", neural=False),
 }
 CUSTOM = "custom"
-_KINDS = {**AGENTS, CUSTOM: AgentInfo("Your own TFAgent", CUSTOM, "any", CUSTOM)}
+_KINDS = {**AGENTS, CUSTOM: AgentInfo("Your own TFAgent", CUSTOM, "either", CUSTOM)}
 
 LEARNING = tuple(kind for kind, info in _KINDS.items() if info.experience != "none")
 NEURAL = tuple(kind for kind, info in _KINDS.items() if info.neural)

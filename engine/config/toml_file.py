@@ -50,7 +50,7 @@ def read_values(path: Path) -> dict[str, Any]:
 
 def read_config(path: Path) -> Config:
     """A config that was stored whole."""
-    return with_values(Config(), read_values(path))
+    return with_values(Config(), {**read_values(path), "format": FORMAT})
 
 
 def anchor_references(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def dump_values(values: Mapping[str, Any]) -> str:
 
 def dump_config(config: Config) -> str:
     changes = {"changes": config.changes} if config.changes else {}
-    return dump_values({"format": config.format, **flatten(config), **changes})
+    return dump_values({"format": FORMAT, **flatten(config), **changes})
 
 
 def _dotted(document: dict[str, Any]) -> dict[str, Any]:

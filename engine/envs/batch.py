@@ -10,13 +10,13 @@ import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.figures import read_figures
+from gymdeck.engine.envs.frame_stack import FrameStack
 from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import Abandoned, EnvError
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS, EnvironmentSpec
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.envs.figures import read_figures
-from gymdeck.engine.envs.frame_stack import FrameStack
 from gymdeck.engine.host.copies import Ending, Rules
 
 

@@ -26,7 +26,13 @@ def _success(_: Config, ending: Ending) -> float | None:
 
 
 FIGURES = (
-    Figure(falls.FELL, "falls", lambda config, end: int(falls.is_fall(config, end.terminated, end.last_reward)), True, falls.has_falls),
+    Figure(
+        falls.FELL,
+        "falls",
+        lambda config, end: int(falls.is_fall(config, end.terminated, end.last_reward)),
+        True,
+        falls.has_falls,
+    ),
     Figure("success", "success_rate", _success),
 )
 

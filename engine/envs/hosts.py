@@ -41,7 +41,7 @@ class Facts(msgspec.Struct):
     def env_spec(self, config: Config) -> EnvironmentSpec:
         limit = config.env.max_episode_steps or self.limit or DEFAULT_LIMITS[0]
         # Agents that value each action choose among all the combinations at once.
-        by_value = bool(config.agent.name) and agent_info(config.agent.name).actions in ("discrete", "any")
+        by_value = bool(config.agent.name) and agent_info(config.agent.name).actions in ("discrete", "either")
         joint = by_value and len(self.actions.counts) > 1 and not self.actions.size
         actions = dataclasses.replace(self.actions, joint=joint, masked=config.env.masks)
         return EnvironmentSpec(self.observations, actions, limit, self.threshold)

@@ -12,9 +12,9 @@ from gymdeck.engine.envs.batch import EnvBatch, Episode
 from gymdeck.engine.envs.notices import cut_notice, wrapper_notices
 from gymdeck.engine.envs.probe import open_hosts, probe, tried
 from gymdeck.engine.envs.python import program
+from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError, RunError
-from gymdeck.engine.envs.random_actions import random_actions
 
 _MOST_EPISODES = 100
 

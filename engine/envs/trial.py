@@ -17,11 +17,11 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.hosts import BUILT_IN, Facts, Hosts, Site
 from gymdeck.engine.envs.process import EnvError
+from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.envs.random_actions import random_actions
-from gymdeck.engine.host.masks import INFO
 from gymdeck.engine.host.copies import Rules
+from gymdeck.engine.host.masks import INFO
 
 # Each stretch of play has at most this many ticks, and beyond the fewest, at most these seconds.
 _FEWEST_TICKS, _MOST_TICKS, _SECONDS = 4, 64, 0.15

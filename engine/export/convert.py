@@ -15,7 +15,7 @@ _ONNX_OPSET = 17
 
 def convert(file_format: str, folder: Path) -> None:
     metadata = json.loads((folder / "metadata.json").read_text())
-    function = policy_function(read_policy(folder / "policy.npz"), metadata["inputs"])
+    function = policy_function(read_policy(folder / "policy.npz"), metadata)
     if file_format == "onnx":
         _write_onnx(function, metadata, folder / "model")
     elif file_format == "savedmodel":

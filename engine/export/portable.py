@@ -3,6 +3,7 @@
 import json
 import re
 import tempfile
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from typing import Any, Literal
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import check_output
 from gymdeck.engine.helper_process import Ended, HelperProcess
-from gymdeck.engine.host.specs import Choice, Leaf
+from gymdeck.engine.host.specs import ActionPart, Choice, Leaf
 from gymdeck.engine.policy.policy import Policy, PolicySpec
 from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.runs.folder import Run
@@ -54,8 +55,13 @@ def describe_policy(spec: PolicySpec) -> dict[str, Any]:
             "empty": list(leaf.starts) if any(leaf.starts) else 0,
             **({"characters": leaf.characters} if leaf.characters else {}),
         }
-        for name, leaf in zip(_input_names(leaves), leaves, strict=True)
+        for name, leaf in zip(_names("observation", leaves), leaves, strict=True)
     ]
+    outputs = [
+        {"name": name, "path": list(part.path), "shape": list(part.shape), "dtype": part.dtype}
+        for name, part in zip(_names("action", actions.parts), actions.parts, strict=True)
+    ]
+    memory = spec.network.memory
     return {
         "gymdeck": version("gymdeck"),
         "action_repeat": spec.action_repeat,
@@ -64,7 +70,10 @@ def describe_policy(spec: PolicySpec) -> dict[str, Any]:
         "slots": spec.inputs.slots,
         "takes_stacks": spec.takes_stacks,
         "inputs": inputs,
-        "action": {"shape": list(actions.shape), "dtype": actions.dtype},
+        "outputs": outputs,
+        "action": None if actions.parts[0].path else {key: outputs[0][key] for key in ("shape", "dtype")},
+        "mask": {"name": "action_mask", "shape": [sum(actions.counts)]} if actions.masked else None,
+        "state": {"name": "state", "output": "next_state", "shape": [memory.state_size]} if memory else None,
     }
 
 
@@ -77,12 +86,12 @@ def _convert(file_format: Format, folder: Path) -> None:
             raise RunError(f"Cannot convert to {file_format}: {cause}") from None
 
 
-def _input_names(leaves: tuple[Leaf, ...]) -> list[str]:
+def _names(root: str, leaves: Sequence[Leaf | ActionPart]) -> list[str]:
     names = []
     for leaf in leaves:
         steps = (f"option{step.index}" if isinstance(step, Choice) else str(step) for step in leaf.path)
-        # TensorFlow lowers the case of input names, and takes few characters.
-        names.append(re.sub(r"[^a-z0-9]", "_", "_".join(["observation", *steps]).lower()))
+        # TensorFlow lowers the case of names, and takes few characters.
+        names.append(re.sub(r"[^a-z0-9]", "_", "_".join([root, *steps]).lower()))
     return names if len(set(names)) == len(names) else [f"{name}_{place}" for place, name in enumerate(names)]
 
 

@@ -1,6 +1,6 @@
 """A policy as one TensorFlow function, from the environment's observations to the environment's actions.
 
-`_encoded` and `_action` do to tensors what `Senses` and `Motor` do to arrays.
+The helpers here do to tensors what a host's encoders and `ActionDecoder` do to arrays.
 """
 
 from collections.abc import Sequence
@@ -9,26 +9,28 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from gymdeck.engine.host.specs import ActionSpec, Image, Leaf
+from gymdeck.engine.host.actions import part_columns
+from gymdeck.engine.host.specs import ActionPart, ActionSpec, Image, Leaf
 from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.tensor_ops import TensorOps
 
 
-def policy_function(policy: Policy, inputs: Sequence[dict[str, Any]]) -> Any:
-    """`inputs` are those of the metadata, one for each leaf of the observation."""
+def policy_function(policy: Policy, metadata: dict[str, Any]) -> Any:
     env_spec, slots = policy.spec.env_spec, policy.spec.inputs.slots
+    seen, actions = env_spec.observations, env_spec.actions
+    inputs = [*metadata["inputs"], *filter(None, (metadata["mask"], metadata["state"]))]
 
     @tf.function(
         input_signature=[tf.TensorSpec([None, *each["shape"]], tf.float32, each["name"]) for each in inputs],
         autograph=False,
     )
-    def act(*observations: tf.Tensor) -> dict[str, tf.Tensor]:
-        parts = [
-            _encoded(values, leaf, env_spec.observations.image)
-            for values, leaf in zip(observations, env_spec.observations.leaves, strict=True)
-        ]
-        features = tf.reshape(tf.concat(parts, -1), (-1, slots, env_spec.observations.size))
-        return {"action": _action(policy.decide(features, TensorOps()), env_spec.actions)}
+    def act(*given: tf.Tensor) -> dict[str, tf.Tensor]:
+        parts = [_encoded(values, leaf, seen.image) for values, leaf in zip(given, seen.leaves, strict=False)]
+        features = tf.reshape(tf.concat(parts, -1), (-1, slots, seen.size))
+        masks = _masks(given[len(parts)], actions) if metadata["mask"] else None
+        decided, state = policy.decide(features, masks, given[-1] if metadata["state"] else None, TensorOps())
+        outputs = {each["name"]: part for each, part in zip(metadata["outputs"], _parts(decided, actions), strict=True)}
+        return outputs | ({metadata["state"]["output"]: state} if metadata["state"] else {})
 
     return act
 
@@ -56,10 +58,28 @@ def _pixels(values: tf.Tensor, leaf: Leaf, image: Image) -> tf.Tensor:
     return tf.floor(pixels + 0.5 / averaged) if averaged > 1 else pixels
 
 
-def _action(decided: tf.Tensor, env_spec: ActionSpec) -> tf.Tensor:
-    if env_spec.discrete:
-        return tf.cast(decided, tf.int64) + env_spec.start
-    low, high = np.array(env_spec.low), np.array(env_spec.high)
-    scaled = np.float32((high + low) / 2) + decided * np.float32((high - low) / 2)
-    scaled = tf.reshape(TensorOps().clip(scaled, np.float32(low), np.float32(high)), (-1, *env_spec.shape))
-    return tf.cast(tf.round(scaled), tf.int64) if np.dtype(env_spec.dtype).kind in "iub" else scaled
+def _combinations(spec: ActionSpec) -> np.ndarray:
+    """[combination, choice]: the option that each index into the product stands for."""
+    return np.stack(np.unravel_index(np.arange(spec.count), spec.counts), -1)
+
+
+def _masks(flags: tf.Tensor, spec: ActionSpec) -> tf.Tensor:
+    if spec.joint:
+        places = _combinations(spec) + np.cumsum((0, *spec.counts[:-1]))
+        flags = tf.reduce_min(tf.gather(flags, places, axis=1), -1)
+    return flags > 0.5
+
+
+def _parts(decided: tf.Tensor, spec: ActionSpec) -> list[tf.Tensor]:
+    if spec.discrete:
+        decided = tf.gather(_combinations(spec), decided) if spec.joint else tf.reshape(decided, (-1, 1))
+    return [_part(decided[:, columns], part) for part, columns in zip(spec.parts, part_columns(spec), strict=True)]
+
+
+def _part(values: tf.Tensor, part: ActionPart) -> tf.Tensor:
+    if part.counts:
+        return tf.reshape(tf.cast(values, tf.int64) + np.array(part.starts), (-1, *part.shape))
+    low, high = np.array(part.low), np.array(part.high)
+    scaled = np.float32((high + low) / 2) + values * np.float32((high - low) / 2)
+    scaled = tf.reshape(TensorOps().clip(scaled, np.float32(low), np.float32(high)), (-1, *part.shape))
+    return tf.cast(tf.round(scaled), tf.int64) if np.dtype(part.dtype).kind in "iub" else scaled

@@ -103,7 +103,8 @@ def _helpers(holder: Any) -> Iterator[tuple[str, Any]]:
         if type(value) in (list, tuple, dict) and len(value) <= _SMALL:
             parts = {f"{name}[{place}]": each for place, each in enumerate(_values(value))}
         for path, part in parts.items():
-            foreign = type(part).__module__.partition(".")[0] in ("gym", "gymnasium", "logging", "threading", "pandas")
+            package = getattr(type(part), "__module__", "").partition(".")[0]  # SWIG's types have none.
+            foreign = package in ("gym", "gymnasium", "logging", "threading", "pandas")
             if not (
                 foreign
                 or name.startswith("__")

@@ -20,7 +20,9 @@ class Repeat:
     A slot without an observation is zero. `masks` has the newest observations' masks, if actions are masked.
     """
 
-    def __init__(self, observations: ObservationSpec, actions: ActionSpec, count: int, steps: int, history: bool) -> None:
+    def __init__(
+        self, observations: ObservationSpec, actions: ActionSpec, count: int, steps: int, history: bool
+    ) -> None:
         self._last, self._history = steps - 1, history
         self.views = np.zeros((count, steps if history else 1, observations.size), observations.dtype)
         self.masks = np.ones((count, sum(actions.choices)), bool) if actions.masked else None

@@ -9,17 +9,17 @@ from typing import Any, Sequence
 
 import numpy as np
 
+from gymdeck.engine.errors import describe
 from gymdeck.engine.host import sources
-from gymdeck.engine.host.observations import ABSENT, follow
 from gymdeck.engine.host.attributes import Attributes, changes
 from gymdeck.engine.host.copies import Copies
 from gymdeck.engine.host.frozen import FrozenFiles
+from gymdeck.engine.host.goals import GoalRewards, goal_leaves
+from gymdeck.engine.host.masks import KEY
+from gymdeck.engine.host.observations import ABSENT, follow
 from gymdeck.engine.host.randomness import global_state
 from gymdeck.engine.host.specs import ObservationSpec
 from gymdeck.engine.host.user_env import module_roots
-from gymdeck.engine.host.goals import GoalRewards, goal_leaves
-from gymdeck.engine.host.masks import KEY
-from gymdeck.engine.errors import describe
 
 _GOAL_STEPS = 64
 
@@ -27,7 +27,9 @@ _GOAL_STEPS = 64
 class Study:
     """Stands in for `Copies.tick`. Attributes are compared after each reset with seed 0."""
 
-    def __init__(self, copies: Copies, observations: ObservationSpec, goal_rewards: GoalRewards, files: FrozenFiles | None) -> None:
+    def __init__(
+        self, copies: Copies, observations: ObservationSpec, goal_rewards: GoalRewards, files: FrozenFiles | None
+    ) -> None:
         self._copies, self._leaves, self._files = copies, observations.leaves, files
         self._env = copies.copies[0].env
         self._seen: list[tuple[Any, Any]] = []
@@ -78,7 +80,9 @@ class Study:
     def findings(self) -> dict[str, Any]:
         seconds, busy = (statistics.median(column) for column in zip(*self._seconds))
         findings = {"step_seconds": seconds, "busy_seconds": min(seconds, busy), "ranges": self._ranges}
-        findings.update(mask_in_info=self._has_mask_in_info, goals=self._goal_rewards.offered, goal_problem=self._goal_problem())
+        findings.update(
+            mask_in_info=self._has_mask_in_info, goals=self._goal_rewards.offered, goal_problem=self._goal_problem()
+        )
         if not (files := self._files):
             return findings
         return {

@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 import tensorflow as tf
 
+from gymdeck.engine.learning.variables import name_of
+
 
 class Adam(tf.Module):
-    """Has what TF-Agents needs of an optimizer.
-
-    Its slots are made at once, in the order given. Keras makes them in the order of the first
-    gradients, which for TD3 is a set's, so that a checkpoint would restore them to the wrong critics.
-    """
+    """Has what TF-Agents needs of an optimizer. Its slots are named after their variables."""
 
     def __init__(
         self,
+        name: str,
         variables: Sequence[tf.Variable],
         rate: Callable[[], tf.Tensor],
         *,
@@ -24,10 +23,10 @@ class Adam(tf.Module):
         super().__init__()
         self._rate, self._epsilon, self._clip = rate, epsilon, clip
         self._places = {id(variable): place for place, variable in enumerate(variables)}
-        self._steps = tf.Variable(0.0, trainable=False)
-        self._means, self._squares = _zeros(variables), _zeros(variables)
+        self._steps = tf.Variable(0.0, trainable=False, name=f"adam/{name}/steps")
+        self._means, self._squares = _zeros("adam/mean", variables), _zeros("adam/square", variables)
         # The latest gradients, for summaries.
-        self.gradients = _zeros(variables) if keep_gradients else []
+        self.gradients = _zeros("gradient", variables) if keep_gradients else []
 
     def apply_gradients(self, pairs: Iterable[tuple[tf.Tensor, tf.Variable]]) -> None:
         ordered = sorted(pairs, key=lambda pair: self._places[id(pair[1])])
@@ -56,5 +55,8 @@ class Adam(tf.Module):
         self.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))
 
 
-def _zeros(variables: Sequence[tf.Variable]) -> list[tf.Variable]:
-    return [tf.Variable(tf.zeros_like(variable), trainable=False) for variable in variables]
+def _zeros(kind: str, variables: Sequence[tf.Variable]) -> list[tf.Variable]:
+    return [
+        tf.Variable(tf.zeros_like(variable), trainable=False, name=f"{kind}/{name_of(variable)}")
+        for variable in variables
+    ]

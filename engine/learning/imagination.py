@@ -7,16 +7,16 @@ import numpy as np
 import tensorflow as tf
 
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit, huber
 from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.learning.networks import FlatNetwork
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics
 from gymdeck.engine.learning.wrapper import LearnerWrapper, rows
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import chance, evaluate, pair, pair_network
-from gymdeck.engine.policy.policy import random_actions
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 
 # The slowest rate at which the outputs' units follow the data.
 _UNIT_RATE = 0.002
@@ -38,7 +38,7 @@ class ImaginingLearner(LearnerWrapper):
         for _ in range(settings.updates):
             fit = self.fitter.learn(experience, settings.learning_rate)
             latest = self.agent.learn(self.imagine(experience, fit.weights, latest.weights), learning_rate)
-        return latest._replace(updates=real.updates * (1 + settings.updates), losses=real.losses | fit.losses)
+        return latest._replace(updates=real.updates * (1 + settings.updates), metrics=real.metrics | fit.metrics)
 
     def imagine(self, real: Experience, model: np.ndarray, policy: np.ndarray) -> Experience:
         """As many transitions as `real` has, from short rollouts that begin at its observations."""
@@ -58,7 +58,7 @@ class ImaginingLearner(LearnerWrapper):
         order = random.permutation(count * horizon)[: len(starts)].reshape(real.reward.shape)
         columns = zip(*steps, strict=True)
         made = [np.concatenate(column)[order].astype(like.dtype) for column, like in zip(columns, real, strict=False)]
-        return Experience._make([*made, np.zeros_like(real.fell), real.valid])
+        return Experience._make([*made, real.valid, {}, ()])
 
     def _explore(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
         noise = self._config.imagination.noise
@@ -75,11 +75,14 @@ def wrap(agent: Learner, config: Config, env_spec: EnvironmentSpec) -> Learner:
 def _assemble(kit: Kit, env_spec: EnvironmentSpec) -> Assembly:
     """The model predicts the observation's change and the reward, each in units of its own root mean square."""
     effects = kit.inputs.size + 1
-    model = kit.network(FlatNetwork, pair_network(kit.config, env_spec, kit.config.imagination.layers, effects + 1))
+    model = kit.network(
+        "model", FlatNetwork, pair_network(kit.config, env_spec, kit.config.imagination.layers, effects + 1)
+    )
     optimizer = kit.optimizer("model", [model.flat])
-    units, batches = tf.Variable(tf.ones(effects), trainable=False), tf.Variable(0.0, trainable=False)
+    units = tf.Variable(tf.ones(effects), trainable=False, name="units")
+    batches = tf.Variable(0.0, trainable=False, name="batches")
 
-    def update(batch: Experience) -> Losses:
+    def update(batch: Experience) -> Metrics:
         targets = tf.concat([batch.next_observation - batch.observation, batch.reward[:, None]], -1)
         rate = tf.maximum(1 / batches.assign_add(1.0), _UNIT_RATE)
         units.assign(tf.sqrt((1 - rate) * units**2 + rate * (tf.reduce_mean(targets**2, 0) + 1e-12)))

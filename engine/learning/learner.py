@@ -6,18 +6,18 @@ import numpy as np
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.policy.network import Network
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 
 
 class Report(NamedTuple):
     """A learner's news after a round. It shares no memory with the learner."""
 
     updates: int
-    # By column of the metrics table: loss, actor_loss, temperature.
-    losses: dict[str, float]
-    # Weights of `Learner.network`: those to explore with, and those to judge and keep.
+    # Means over the updates, by column of the metrics table. A new name makes a new column.
+    metrics: dict[str, float]
+    # Weights of `Learner.network`: those to explore with, and those to evaluate and keep.
     weights: np.ndarray
-    judged: np.ndarray
+    evaluated: np.ndarray
     # Values for TensorBoard's histograms, by tag.
     histograms: dict[str, np.ndarray]
     # Weights of other networks that acting needs, by name.

@@ -18,11 +18,11 @@ _FIRST_DEVIATION = 0.35
 class Part(tf.Module):
     """A chain of layers with its weights. In training, dropout follows each dense layer but the last."""
 
-    def __init__(self, kit: Kit, layers: Sequence[AnyLayer], dropout: float = 0.0) -> None:
+    def __init__(self, name: str, kit: Kit, layers: Sequence[AnyLayer], dropout: float = 0.0) -> None:
         super().__init__()
         self.chain = Network(tuple(layers))
         self._ops, self._uniform, self._dropout = kit.ops, kit.noise.uniform, dropout
-        self.flat = tf.Variable(self.chain.initial(kit.random))
+        self.flat = tf.Variable(self.chain.initial(kit.random), name=name)
 
     def __call__(self, x: tf.Tensor, training: bool = False) -> tf.Tensor:
         hidden = [place for place, layer in enumerate(self.chain.layers) if isinstance(layer, Dense)][:-1]
@@ -51,14 +51,14 @@ class NafNetwork(network.Network):
 
         first, size = _convolutions(kit)
         dense, size = kit.hidden(size, agent.layers, layer_norm=agent.layer_norm)
-        self.trunk = Part(kit, [*first, *dense])
-        self.value = Part(kit, head(size, settings.value_layers, 1), settings.value_dropout)
+        self.trunk = Part("trunk", kit, [*first, *dense])
+        self.value = Part("value", kit, head(size, settings.value_layers, 1), settings.value_dropout)
         entries = actions * (actions + 1) // 2
-        self.matrix = Part(kit, head(size, settings.matrix_layers, entries), settings.matrix_dropout)
+        self.matrix = Part("matrix", kit, head(size, settings.matrix_layers, entries), settings.matrix_dropout)
         own, size = ([], size) if self._on_trunk else kit.encoder()
         spread = [Spread(actions, math.log(_FIRST_DEVIATION))] if self._normal else []
         layers = [*own, *head(size, settings.policy_layers, actions, "tanh"), *spread]
-        self.policy = Part(kit, layers, settings.policy_dropout)
+        self.policy = Part("policy", kit, layers, settings.policy_dropout)
 
     def acting(self) -> tuple[Network, list[tf.Variable]]:
         """The chain from observation to action, and its weights."""

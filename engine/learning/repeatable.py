@@ -37,6 +37,8 @@ def random_ops_seeded_by(next_seed: Callable[[], tf.Tensor]) -> AbstractContextM
 
 def seed_keras(seed: int) -> None:
     """Not keras.utils.set_random_seed, which also resets the generators that an environment may be using."""
+    # Keras numbers its layers' names through the whole process, and checkpoints hold those names.
+    backend.reset_uids()
     backend._SEED_GENERATOR.generator = random.Random(seed)
 
 

@@ -8,11 +8,12 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.learning.networks import FlatNetwork
-from gymdeck.engine.learning.tensor_learner import Assembly, Losses
+from gymdeck.engine.learning.tensor_learner import Assembly, Metrics
 from gymdeck.engine.learning.wrapper import LearnerWrapper, rows
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.pairs import RISK, chance, evaluate, pair, risk_network
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import NEXT_MASK, Experience
+from gymdeck.engine.tasks.falls import FELL
 
 
 def risk_targets(fell: np.ndarray, going_on: np.ndarray, next_risks: np.ndarray, discount: float) -> np.ndarray:
@@ -31,12 +32,14 @@ class RiskLearner(LearnerWrapper):
             return self._with_risk(report)
         # The weights from before this round serve as its target network.
         later = rows(experience.next_observation)
-        inputs = pair(NUMPY, self._actions, later, self._greedy(report.weights, later))
+        masks = rows(experience.extras[NEXT_MASK]) if self._actions.masked else None
+        inputs = pair(NUMPY, self._actions, later, self._greedy(report.weights, later, masks))
         risks = chance(evaluate(self.fitter.network, self.fitter.report().weights, inputs))
         discount = settings.discount**self._config.agent.n_step
-        targets = risk_targets(experience.fell, experience.discount > 0, risks.reshape(experience.fell.shape), discount)
+        fell = experience.extras[FELL]
+        targets = risk_targets(fell, experience.discount > 0, risks.reshape(fell.shape), discount)
         fit = self.fitter.learn(experience._replace(reward=targets), settings.learning_rate)
-        return report._replace(losses=report.losses | fit.losses, companions={RISK: fit.weights})
+        return report._replace(metrics=report.metrics | fit.metrics, companions={RISK: fit.weights})
 
     def report(self) -> Report:
         return self._with_risk(self.agent.report())
@@ -50,10 +53,10 @@ def wrap(agent: Learner, config: Config, env_spec: EnvironmentSpec) -> Learner:
 
 
 def _assemble(kit: Kit, env_spec: EnvironmentSpec) -> Assembly:
-    network = kit.network(FlatNetwork, risk_network(kit.config, env_spec))
+    network = kit.network("risk", FlatNetwork, risk_network(kit.config, env_spec))
     optimizer = kit.optimizer("risk", [network.flat])
 
-    def update(batch: Experience) -> Losses:
+    def update(batch: Experience) -> Metrics:
         """The batch has risks in place of rewards."""
         with tf.GradientTape() as tape:
             logits = network.forward(pair(kit.ops, kit.actions, batch.observation, batch.action))[:, 0]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from msgspec.structs import replace
 from tf_agents.agents import tf_agent
 from tf_agents.trajectories import PolicyStep, StepType, TimeStep, Transition
 
@@ -16,22 +17,29 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Report
+from gymdeck.engine.learning.variables import Variables
+from gymdeck.engine.migrations import IN_ORDER, name_variables
 from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import MASK, NEXT_MASK, Experience, Sequences
+from gymdeck.engine.replay.reader import sampled_sequence_steps
 
 log = logging.getLogger("gymdeck")
-Losses = dict[str, tf.Tensor]
+Metrics = dict[str, tf.Tensor]
+# A compiled loop needs the size of its sums before it has seen an update.
+MOST_METRICS = 64
 
 
 class Assembly(NamedTuple):
-    # None for a network that is merely fitted, such as an option's.
+    # None for a network that is merely fitted, such as a wrapper's.
     agent: tf_agent.TFAgent | None
     # The policy's network, and the variables whose values, end to end, are its weights.
     network: Network
     acting: Sequence[tf.Variable]
     # One update on a batch, giving values for the metrics table by column.
-    update: Callable[[Any], Losses]
+    update: Callable[[Any], Metrics]
+    # Those of them that train the memory, if there is one.
+    memory_losses: tuple[str, ...] = ("loss",)
 
 
 def transition(batch: Experience) -> Transition:
@@ -54,62 +62,88 @@ class TensorLearner:
 
     def __init__(self, config: Config, env_spec: EnvironmentSpec, assemble: Callable[[Kit], Assembly]) -> None:
         _configure_tensorflow(config, env_spec)
-        self._config = config
-        self._variables: list[tf.Variable] = []
-        with tf.variable_creator_scope(self._register):
-            self.kit = Kit(config, env_spec)
-            self.assembly = assemble(self.kit)
+        self._config, self._env_spec = config, env_spec
+        self._variables = Variables()
+        with tf.variable_creator_scope(self._variables.register):
+            kit = self.kit = Kit(config, env_spec)
+            self.assembly = assemble(kit)
             if self.assembly.agent:
                 self.assembly.agent.initialize()
-            self.network = self.assembly.network
-            self._average = tf.Variable(self._weights(), trainable=False) if config.agent.average else None
+            self.network, self._acting = self.assembly.network, list(self.assembly.acting)
+            if kit.memory:
+                self.network = replace(self.network, layers=(*kit.memory.chain.layers, *self.network.layers))
+                self._acting.insert(0, kit.memory.flat)
+                kit.optimizer("memory", [kit.memory.flat])
+            self._average = None
+            if config.agent.average:
+                self._average = tf.Variable(self._weights(), trainable=False, name="average")
             self._round = self._compile()
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
         updates = self._count(experience)
+        experience = experience._replace(extras={name: experience.extras[name] for name in self._extras()})
         try:
-            losses, weights, judged = self._round(experience, np.float32(learning_rate), np.int32(updates))
+            metrics, weights, evaluated = self._round(experience, np.float32(learning_rate), np.int32(updates))
         except tf.errors.InvalidArgumentError as error:
             # Outside XLA, TF-Agents checks its losses itself.
             if "inf or nan" in error.message.lower():
                 raise FloatingPointError("loss") from None
             raise
-        means = {name: float(value) for name, value in losses.items()}
-        return Report(updates, means, weights.numpy(), judged.numpy(), self._histograms(), {})
+        means = {name: float(value) for name, value in metrics.items()}
+        return Report(updates, means, weights.numpy(), evaluated.numpy(), self._histograms(), {})
 
     def report(self) -> Report:
-        return Report(0, {}, self._weights().numpy(), self._judged().numpy(), {}, {})
+        return Report(0, {}, self._weights().numpy(), self._evaluated().numpy(), {}, {})
 
     def state(self) -> Tree:
-        return {str(place): np.asarray(variable.numpy()) for place, variable in enumerate(self._variables)}
+        return {"variables": {name: np.asarray(variable.numpy()) for name, variable in self._variables.items()}}
 
     def restore(self, state: Tree, *, weights_only: bool = False) -> None:
-        own = {str(place): variable for place, variable in enumerate(self._variables)}
-        policy = state.get("policy")
-        state = {key: each for key, each in state.items() if key.isdecimal()}  # The rest belongs to options.
-        if {place: tuple(each.shape) for place, each in own.items()} != {
-            key: each.shape for key, each in state.items()
+        own, saved = self._variables, state.get("variables", {})
+        if IN_ORDER in state:
+            saved = name_variables(state[IN_ORDER], list(own), self._config.agent.name)
+        if {name: tuple(each.shape) for name, each in own.items()} != {
+            name: each.shape for name, each in saved.items()
         }:
             raise RunError("The saved weights do not fit this agent. Its networks or its options have changed.")
-        for place, variable in own.items():
+        for name, variable in own.items():
             if not (weights_only and variable is self.kit.noise.state):
-                variable.assign(state[place])
-        if policy is not None:
-            self._adopt(policy)
+                variable.assign(saved[name])
+        if "policy" in state:
+            self._adopt(state["policy"])
 
     def example(self) -> Experience:
         """Zeros in the shape of a round's experience."""
-        kit, shape = self.kit, self._shape()
-        seen, action = (
-            np.zeros((*shape, *spec.shape), spec.dtype.as_numpy_dtype)
-            for spec in (kit.observation_spec, kit.action_spec)
+        shape, actions = self._shape(), self._env_spec.actions
+
+        def steps(*leading: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            seen = np.zeros((*leading, self.kit.inputs.size), self._env_spec.observations.dtype)
+            return seen, np.zeros((*leading, *actions.shape), actions.dtype), np.zeros(leading, np.float32)
+
+        seen, action, number = steps(*shape)
+        masks = dict.fromkeys(self._extras(), np.zeros((*shape, sum(actions.choices)), bool))
+        example = Experience(seen, action, number, number, seen, np.zeros(shape, bool), masks)
+        if not (memory := self.network.memory):
+            return example
+        *updates, times, count = self._sequence_shape()
+        sequences = Sequences(
+            *steps(*updates, times, count), np.zeros((*updates, count, memory.state_size), np.float32)
         )
-        number, flag = np.zeros(shape, np.float32), np.zeros(shape, bool)
-        return Experience(seen, action, number, number, seen, flag, flag)
+        places = np.zeros(shape, np.int32)
+        return example._replace(observation=places, next_observation=places, sequences=sequences)
+
+    def _extras(self) -> tuple[str, ...]:
+        """Those of an experience's extras that updates read."""
+        return (MASK, NEXT_MASK) if self._env_spec.actions.masked else ()
+
+    def _sequence_shape(self) -> tuple[int, ...]:
+        """The leading axes of a round's sequences."""
+        (updates, batch), length = self._shape(), self._config.sequence_length
+        return updates, sampled_sequence_steps(length, self._config.agent.n_step), batch // length
 
     def _adopt(self, weights: np.ndarray) -> None:
         """Learn on from these weights of the policy's network."""
-        acting = self.assembly.acting
+        acting = self._acting
         ends = np.cumsum([each.shape.num_elements() for each in acting])
         for variable, part in zip(acting, np.split(weights, ends[:-1]), strict=True):
             variable.assign(tf.cast(part.reshape(variable.shape), variable.dtype))
@@ -126,7 +160,7 @@ class TensorLearner:
 
     def _batches(self, experience: Experience) -> Callable[[tf.Tensor], Any]:
         """From an update's number in the round to its batch."""
-        return lambda index: Experience(*(part[index] for part in experience))
+        return lambda index: tf.nest.map_structure(lambda part: part[index], experience)
 
     def _compile(self) -> Callable[..., Any]:
         mode = self._config.run.mode
@@ -145,26 +179,44 @@ class TensorLearner:
 
     def _updates(
         self, experience: Experience, rate: tf.Tensor, count: tf.Tensor
-    ) -> tuple[Losses, tf.Tensor, tf.Tensor]:
+    ) -> tuple[Metrics, tf.Tensor, tf.Tensor]:
         self.kit.learning_rate.assign(rate)
         batch = self._batches(tf.nest.map_structure(tf.convert_to_tensor, experience))
         names: list[str] = []
 
         def update(index: tf.Tensor, sums: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            losses = self.assembly.update(batch(index))
-            names[:] = losses
+            metrics = self._update(batch(index))
+            names[:] = metrics
             if self._average is not None:
                 self._average.assign_add(self._config.agent.average * (self._weights() - self._average))
-            return index + 1, sums + tf.stack([*losses.values(), *[0.0] * (3 - len(losses))])
+            return index + 1, sums + tf.stack([*metrics.values(), *[0.0] * (MOST_METRICS - len(metrics))])
 
-        _, sums = tf.while_loop(lambda index, _: index < count, update, (0, tf.zeros(3)), parallel_iterations=1)
+        _, sums = tf.while_loop(
+            lambda index, _: index < count, update, (0, tf.zeros(MOST_METRICS)), parallel_iterations=1
+        )
         means = sums / tf.cast(count, tf.float32)
-        return {name: means[place] for place, name in enumerate(names)}, self._weights(), self._judged()
+        return {name: means[place] for place, name in enumerate(names)}, self._weights(), self._evaluated()
+
+    def _update(self, batch: Any) -> Metrics:
+        """The agent's update. With memory, it sees the memory's outputs, and its losses train the memory too."""
+        if not (memory := self.kit.memory):
+            return self.assembly.update(batch)
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(memory.flat)
+            metrics = self.assembly.update(self._with_outputs(batch, memory(batch.sequences)))
+            loss = sum(metrics[name] for name in self.assembly.memory_losses)
+        self.kit.optimizers["memory"].minimize(loss, [memory.flat], tape)
+        return metrics
+
+    def _with_outputs(self, batch: Any, outputs: tf.Tensor) -> Any:
+        """The batch with the memory's outputs in place of their indices."""
+        later = tf.gather(tf.stop_gradient(outputs), batch.next_observation)
+        return batch._replace(observation=tf.gather(outputs, batch.observation), next_observation=later)
 
     def _weights(self) -> tf.Tensor:
-        return tf.concat([tf.cast(tf.reshape(each, [-1]), tf.float32) for each in self.assembly.acting], 0)
+        return tf.concat([tf.cast(tf.reshape(each, [-1]), tf.float32) for each in self._acting], 0)
 
-    def _judged(self) -> tf.Tensor:
+    def _evaluated(self) -> tf.Tensor:
         return self._weights() if self._average is None else self._average.read_value()
 
     def _histograms(self) -> dict[str, np.ndarray]:
@@ -177,10 +229,6 @@ class TensorLearner:
         if kit.td_errors is not None:
             found["td_errors"] = kit.td_errors.numpy()
         return {name: np.asarray(values) for name, values in found.items()}
-
-    def _register(self, create: Callable[..., tf.Variable], **options: Any) -> tf.Variable:
-        self._variables.append(create(**options))
-        return self._variables[-1]
 
 
 def _configure_tensorflow(config: Config, env_spec: EnvironmentSpec) -> None:

@@ -42,8 +42,8 @@ class LearnerWrapper:
         elif not weights_only:
             raise RunError(f"The checkpoint was saved without {self.name}. To turn it on, start a run with --from.")
 
-    def _greedy(self, weights: np.ndarray, observations: np.ndarray) -> np.ndarray:
-        return np.asarray(self.network.greedy(NUMPY, evaluate(self.network, weights, observations)))
+    def _greedy(self, weights: np.ndarray, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
+        return np.asarray(self.network.greedy(NUMPY, evaluate(self.network, weights, observations), masks))
 
 
 def rows(batches: np.ndarray) -> np.ndarray:

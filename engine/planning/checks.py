@@ -1,44 +1,29 @@
 """Refusing settings that are valid alone, but cannot work together or on this machine."""
 
-from gymdeck.engine.config.agents import AGENTS, agent_info, split_reference
+from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.envs.usercode import check_reference
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning.fitting import check_actions
 from gymdeck.engine.planning.memory import check_memory
 from gymdeck.engine.planning.variant_checks import check_variants
 
 
 def check_config(config: Config, env_spec: EnvironmentSpec) -> None:
-    _check_agent(config, env_spec)
+    if reference := split_reference(config.agent.name):
+        check_reference(*reference)
+    check_actions(config, env_spec.actions)
     check_combinations(config)
     check_variants(config, env_spec)
     check_memory(config, env_spec)
 
 
-def _check_agent(config: Config, env_spec: EnvironmentSpec) -> None:
-    agent = config.agent.name
-    if reference := split_reference(agent):
-        check_reference(*reference)
-    offered = "discrete" if env_spec.actions.discrete else "continuous"
-    needed = agent_info(agent).actions
-    if needed not in (offered, "any"):
-        fitting = ", ".join(name for name, info in AGENTS.items() if info.actions in (offered, "any"))
-        raise InputError(
-            f"{agent} needs {needed} actions, but {config.env.id} has {offered} ones. Use --agent {fitting}."
-        )
-    explore = config.explore
-    if env_spec.actions.discrete and (explore.gaussian or explore.uniform or explore.ou_deviation):
-        raise InputError(f"Action noise needs continuous actions. For {config.env.id}, use explore.epsilon.")
-    if env_spec.actions.discrete and config.env.effort_cost:
-        raise InputError(f"env.effort_cost needs continuous actions, but {config.env.id} has discrete ones.")
-
-
 def check_combinations(config: Config) -> None:
     run, env, agent = config.run, config.env, config.agent
     can_solve = run.stop_when_solved and config.eval.every and config.eval.target is not None
-    smallest_replay = env.count * (agent.n_step + env.frame_stack + 2)
+    smallest_replay = env.count * (agent.n_step + env.frame_stack + 2 + 2 * agent.sequence_length * bool(agent.memory))
     problems = {
         "This run would never end. Give it --steps, --episodes or --minutes.": not (
             run.steps or run.episodes or run.minutes or can_solve
@@ -52,6 +37,9 @@ def check_combinations(config: Config) -> None:
             env.fall_reward is not None and env.falls == "none"
         ),
         "env.fall_reward_end needs env.fall_reward.": env.fall_reward_end is not None and env.fall_reward is None,
+        "replay.hindsight needs an env.action_repeat of 1, because it recomputes the reward of each step.": (
+            config.replay.hindsight and env.action_repeat > 1
+        ),
         "With env.history, eval.action_repeat must equal env.action_repeat.": (
             env.history and config.eval.action_repeat not in (0, env.action_repeat)
         ),

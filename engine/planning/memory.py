@@ -9,8 +9,8 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.table import table_axes
+from gymdeck.engine.policy.encoders import convolutions, recurrent_layer
 from gymdeck.engine.policy.inputs import Inputs
-from gymdeck.engine.policy.layers import Convolutions
 from gymdeck.engine.processes import memory
 
 _USABLE_MEMORY = 0.85
@@ -40,7 +40,7 @@ def memory_needs(config: Config, env_spec: EnvironmentSpec) -> dict[str, tuple[i
         values = math.prod(axis.buckets for axis in table_axes(config, env_spec)) * env_spec.actions.count
         needs["The Q-table"] = _VALUE_BYTES * values, "table.buckets"
     # A transition has two inputs, in which categories are one-hot, and each is copied on its way to the learner.
-    transition = 6 * inputs.size * _number_bytes(env_spec) + 64
+    transition = 6 * inputs.size * _number_bytes(env_spec) + 64 + 2 * env_spec.actions.width * env_spec.actions.masked
     if info.experience == "replay":
         capacity = config.replay.capacity
         needs[f"A replay of {capacity:,} decisions"] = capacity * step_bytes(config, env_spec), "replay.capacity"
@@ -55,21 +55,24 @@ def memory_needs(config: Config, env_spec: EnvironmentSpec) -> dict[str, tuple[i
 def step_bytes(config: Config, env_spec: EnvironmentSpec) -> int:
     """What one decision takes in replay."""
     shown = config.env.action_repeat if config.env.history else 1
-    return env_spec.observations.size * shown * _number_bytes(env_spec) + 4 * env_spec.actions.size + 12
+    actions, memory = env_spec.actions, recurrent_layer(config, env_spec)
+    extras = sum(actions.choices) * actions.masked + (4 * memory.state_size if memory else 0)
+    return env_spec.observations.size * shown * _number_bytes(env_spec) + 4 * sum(actions.shape) + extras + 12
 
 
 def count_weights(config: Config, env_spec: EnvironmentSpec) -> int:
     """About how many weights a neural agent learns, from its networks' inputs to their outputs."""
     agent, info, inputs = config.agent, agent_info(config.agent.name), Inputs.of(config, env_spec)
-    actions = env_spec.actions.count or env_spec.actions.size
+    actions = env_spec.actions.width
     seen, encoder = inputs.size, 0
-    if image := env_spec.observations.image:
-        shape = (image.height, image.width, image.channels)
-        layer = Convolutions(inputs.slots, shape, inputs.width - image.size, agent.convolutions)
+    if layer := convolutions(config, inputs):
         seen, encoder = layer.units, sum(map(math.prod, layer.shapes()))
+    shared = 0
+    if memory := recurrent_layer(config, env_spec):
+        seen, encoder, shared = memory.outputs, 0, sum(map(math.prod, memory.shapes()))
     # A Gaussian policy has a mean and a standard deviation for each action dimension.
     outputs = actions * (agent.atoms if "atoms" in info.features else 2 if "entropy" in info.features else 1)
-    total = encoder + _dense(seen, agent.layers, outputs)
+    total = shared + encoder + _dense(seen, agent.layers, outputs)
     if info.critics:
         seeing, acting = (seen, *agent.critic_observation_layers), (actions, *agent.critic_action_layers)
         joint = seeing[-1] + (acting[-1] if agent_kind(agent.name) in WITH_Q_CRITICS else 0)

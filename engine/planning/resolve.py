@@ -19,13 +19,13 @@ from gymdeck.engine.envs.python import active_python, check_python
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.checks import check_config
+from gymdeck.engine.planning.fitting import fitting_agent, found_features
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.planning.spreading import spread
 from gymdeck.engine.processes import cores
 from gymdeck.engine.tasks.catalog import family_of
 
 _DEFAULT_REPLAY_BYTES = 2e9
-_LARGEST_DEFAULT_TABLE = 10_000
 _WIDEST_SMALL_LAYER = 192
 _NARROWEST_SHARED_LAYER = 128
 # Multiplications in the critics' widest layer, for each step of the environment.
@@ -54,9 +54,11 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
         if given.get("env.count", 1) > 1:
             raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
         values["env.count"] = 1
-    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(env_spec)
+    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(task, env_spec, traits)
     _refuse_unused_settings(given, agent)
-    defaults = _defaults(agent, env_spec, system)
+    values = {**found_features(task, agent, traits, values), **values}
+    env_spec = probe(with_values(task, {"agent.name": agent, "env.masks": values["env.masks"]}))
+    defaults = _defaults(values, env_spec, system)
     if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
         defaults.pop("run.steps", None)
     used = {
@@ -69,12 +71,6 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
         config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
     return with_values(config, _settled(config, env_spec, traits)), env_spec
-
-
-def fitting_agent(env_spec: EnvironmentSpec) -> str:
-    if not env_spec.actions.discrete:
-        return "tqc"
-    return "q-learning" if 0 < env_spec.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
 
 
 def _with_python(config: Config, asked_for: bool) -> Config:
@@ -134,12 +130,17 @@ def _refuse_unused_settings(given: dict[str, Any], agent: str) -> None:
             raise InputError(f"{key} has no effect on {agent}. It is for {', '.join(SETTINGS[key].agents)}.")
 
 
-def _defaults(agent: str, env_spec: EnvironmentSpec, system: str | None) -> dict[str, Any]:
-    names = []
-    if env_spec.observations.image:
-        names += ["pixels", f"pixels-{agent_info(agent).family}"]
-    if system:
-        names += [system, f"{system}-{agent_info(agent).family}"]
+def _defaults(values: dict[str, Any], env_spec: EnvironmentSpec, system: str) -> dict[str, Any]:
+    agent = values["agent.name"]
+    kinds = {
+        "goals": values["replay.hindsight"] and SETTINGS["replay.hindsight"].applies_to(agent),
+        "memory": values.get("agent.memory") and SETTINGS["agent.memory"].applies_to(agent),
+        "pixels": env_spec.observations.image,
+        system: system,
+    }
+    names = [
+        name for kind, applies in kinds.items() if applies for name in (kind, f"{kind}-{agent_info(agent).family}")
+    ]
     defaults: dict[str, Any] = {"eval.target": env_spec.threshold, **default_values("any"), **agent_defaults(agent)}
     for name in names:
         defaults.update(default_values(name))

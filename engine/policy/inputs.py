@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.specs import ObservationSpec
@@ -31,7 +32,7 @@ class Inputs(Struct, frozen=True):
     def of(cls, config: Config, env_spec: EnvironmentSpec) -> "Inputs":
         env, seen = config.env, env_spec.observations
         slots = env.frame_stack * (env.action_repeat if env.history else 1)
-        if config.agent.name in ("q-learning", "random"):
+        if not agent_info(config.agent.name).neural:
             return cls(seen, slots, "raw")
         return cls(seen, slots, "normalized" if env.normalize and seen.numbers else "plain")
 

@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from gymdeck.engine.policy.choices import best_choices, masked
-from gymdeck.engine.policy.recurrent import Recurrent
 from gymdeck.engine.policy.layers import AnyLayer
 from gymdeck.engine.policy.ops import Array, Ops
+from gymdeck.engine.policy.recurrent import Recurrent
 
 # squashed: means, then log deviations, of a Normal that tanh follows.  normal: the same, clipped instead.
 # action: the action itself.  values, logits: one for each discrete action.  random: there are no outputs.

@@ -11,8 +11,8 @@ from gymdeck.engine.envs.probe import open_hosts
 from gymdeck.engine.envs.process import EnvError
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.observations import Encoded
 from gymdeck.engine.host.copies import Ending, Rules
+from gymdeck.engine.host.observations import Encoded
 from gymdeck.engine.policy.policy import Policy
 
 

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 
 from gymdeck.engine.archive import Tree
-from gymdeck.engine.envs.spec import EnvironmentSpec
-from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.envs.frame_stack import FrameStack
 from gymdeck.engine.envs.random_actions import random_actions
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.host.actions import ActionDecoder
 from gymdeck.engine.host.masks import mask_within
 from gymdeck.engine.host.observations import Encoded, ObservationEncoder
@@ -68,7 +68,9 @@ class Policy:
         try:
             if self._action is None:
                 repeat.begin(0, self._newest_of(observation), mask)
-            due = self._action is None or repeat.see(0, self._taken - 1, self._action, self._newest_of(observation), mask)
+            due = self._action is None or repeat.see(
+                0, self._taken - 1, self._action, self._newest_of(observation), mask
+            )
             if due:
                 self._show(observation)
         except RunError as error:
@@ -94,7 +96,9 @@ class Policy:
         """The next state, once the actions are chosen."""
         return None if state is None else ops.concat([state, encode_actions(ops, self.spec.env_spec.actions, actions)])
 
-    def decide(self, features: Array, masks: Array = None, state: Array = None, ops: Ops = NUMPY) -> tuple[Array, Array]:
+    def decide(
+        self, features: Array, masks: Array = None, state: Array = None, ops: Ops = NUMPY
+    ) -> tuple[Array, Array]:
         """The greedy actions, in the agent's terms, and the next state."""
         if self.spec.network.head == "random":
             self._random = self._random or np.random.default_rng()
@@ -139,7 +143,11 @@ class Policy:
     def _frames_of(self, observation: Any) -> np.ndarray | None:
         """The frames of a whole stack, if that is what the caller gave."""
         spec, frame = self.spec, self.spec.env_spec.observations.leaves[0]
-        if spec.takes_stacks and type(observation) is not Encoded and np.size(observation) == spec.inputs.slots * frame.size:
+        if (
+            spec.takes_stacks
+            and type(observation) is not Encoded
+            and np.size(observation) == spec.inputs.slots * frame.size
+        ):
             return np.reshape(observation, (-1, *frame.shape))
         return None
 

@@ -81,7 +81,7 @@ class Recurrent(Layer, frozen=True):
         remaining = iter(weights)
         for layer in self.encoder:
             x = layer(ops, x, [next(remaining) for _ in layer.shapes()])
-        return x
+        return ops.floats(x)
 
     def _read(
         self, ops: Ops, x: Array, before: Array, actions: Array, going: Array, weights: Sequence[Array]

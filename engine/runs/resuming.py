@@ -73,6 +73,6 @@ def check_unedited(run: Run) -> None:
 
 
 def _check_config(run: Run, config: Config, checkpoint: Checkpoint, state: Tree) -> None:
-    # Checkpoints from version 0.1.0 hold no record.
+    # Checkpoints of format 1 hold no record.
     if "config" in state:
         check_record(run, config, state["config"], checkpoint.env_steps)

@@ -56,7 +56,9 @@ class Status(msgspec.Struct):
     env_steps: int = 0
     episodes: int = 0
     updates: int = 0
+    # The summaries of `envs.figures`: a count over the whole run, or a mean over the last row of metrics.
     falls: int | None = None
+    success_rate: float | None = None
     checkpoints: int = 0
     # The rows that each table should have.
     rows: dict[str, int] = {}

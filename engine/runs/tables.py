@@ -1,7 +1,8 @@
 """The columns of a run's three CSV tables, and reading them.
 
-Rows are only appended, except that a resume first takes each table back to its checkpoint. Every cell is
-a number, or empty where there is no value. A table that an editor or a spreadsheet saved again reads the same.
+A table has its standard columns, and after them any that its run reports. Rows are only appended, except that
+a resume first takes each table back to its checkpoint. Every cell is a number,
+or empty where there is no value. A table that an editor or a spreadsheet saved again reads the same.
 """
 
 import csv
@@ -26,7 +27,7 @@ COLUMNS: dict[Table, dict[str, str]] = {
         "loss": "Mean loss of the updates since the last row: the critics', or all of it if there are none.",
         "actor_loss": "The same for the policy's loss.",
         "temperature": "The weight of the entropy bonus.",
-        "learning_rate": "The step size in force.",
+        "learning_rate": "The learning rate in force.",
         "epsilon": "The chance of a random action in force.",
         "eval_return": "Mean return of an evaluation whose result arrived since the last row.",
         "steps_per_second": "Environment steps per second since the last row.",
@@ -85,7 +86,10 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
             elif any(cells := _cells(text)):
                 if len(cells) == len(header):
                     # A column that someone added may hold notes.
-                    cells = [cell if name in COLUMNS[table] else "" for name, cell in zip(header, cells, strict=True)]
+                    cells = [
+                        cell if name in COLUMNS[table] or re.fullmatch(_NUMBER, cell) else ""
+                        for name, cell in zip(header, cells, strict=True)
+                    ]
                 yield Line(number, ",".join(cells) + "\n", text.endswith("\n"), _problem(cells, header))
     if not header:
         yield Line(1, ",".join(COLUMNS[table]) + "\n")

@@ -22,7 +22,7 @@ def with_change(config: Config, env_spec: EnvironmentSpec, change: Change) -> tu
     now = flatten(with_values(config, {each.key: each.value for each in past}))
     values = {key: value}
     if start not in _SCHEDULED:
-        if env_spec.actions.discrete:
+        if not env_spec.actions.continuous:
             raise InputError(f"{key} needs continuous actions. Change explore.epsilon instead.")
     elif now[f"{start}_schedule"] == "constant":
         if key != start:

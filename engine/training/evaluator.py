@@ -13,6 +13,7 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
+from gymdeck.engine.envs.figures import summarize
 from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.learning.seeds import checking_seeds, picking_seeds
 from gymdeck.engine.policy.policy import Policy
@@ -41,6 +42,8 @@ class Result(NamedTuple):
     mean_length: float
     check: list[float]
     solved: bool
+    # The summaries of the episodes' figures.
+    figures: dict[str, float | None]
 
     @property
     def score(self) -> float:
@@ -101,6 +104,7 @@ class Evaluator:
             "check_return": float(np.mean(result.check)) if result.check else None,
             "check_episodes": len(result.check),
             "solved": int(result.solved),
+            **result.figures,
         }
 
     def forget_scores(self) -> None:
@@ -124,8 +128,8 @@ class Evaluator:
         pending = self.pending and {**self.pending._asdict(), "policy": self.pending.policy.to_tree()}
         return {
             "begun": self.begun,
-            "judged_step": self.evaluated_step,
-            "case": pending,
+            "evaluated_step": self.evaluated_step,
+            "pending": pending,
             "best_return": self.best_return,
             "solved": self.solved,
             "best_mean": self._best_mean,
@@ -135,11 +139,9 @@ class Evaluator:
 
     def restore(self, state: Tree, best: Tree | None) -> None:
         self.begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
-        self.evaluated_step = state["judged_step"]
-        # Checkpoints of gymdeck 0.1.0 lack these three.
-        self._best_mean = state.get("best_mean", self.best_return)
-        self._checks, self._worst = state.get("checks", 0), state.get("worst")
-        if pending := state["case"]:
+        self.evaluated_step = state["evaluated_step"]
+        self._best_mean, self._checks, self._worst = state["best_mean"], state["checks"], state["worst"]
+        if pending := state["pending"]:
             self.pending = PendingEvaluation(**{**pending, "policy": Policy.from_tree(pending["policy"])})
         self.best = Policy.from_tree(best) if best else None
         self._publish()
@@ -167,8 +169,9 @@ class Evaluator:
         scores = [episode.score for episode in played]
         self.cut = next((episode for episode in played if episode.cut), self.cut)
         check = self._check(scorers, pending, scores) if self._deserves_check(pending, scores) else Check([], False)
+        figures = summarize(self._config, (episode.figures for episode in played))
         self.seconds += time.perf_counter() - began
-        return Result(scores, float(np.mean([episode.steps for episode in played])), *check)
+        return Result(scores, float(np.mean([episode.steps for episode in played])), *check, figures)
 
     def _deserves_check(self, pending: PendingEvaluation, scores: list[float]) -> bool:
         target = self._config.eval.target

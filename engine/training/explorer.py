@@ -6,36 +6,46 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.sections.agent import ExploreSettings
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.host.specs import ActionSpec
-from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE
+from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE, Network
 from gymdeck.engine.policy.ops import NUMPY, Ops
 from gymdeck.engine.policy.policy import Policy
 
 
 class Explorer:
-    def __init__(self, config: Config, env_spec: ActionSpec, random: np.random.Generator) -> None:
-        self._env_spec, self._random, self._count = env_spec, random, config.env.count
-        # On-policy agents need each action as it was drawn; the adapter clips it for the environment.
+    def __init__(self, config: Config, spec: ActionSpec, random: np.random.Generator) -> None:
+        self._spec, self._random, self._count = spec, random, config.env.count
+        # On-policy agents need each action as it was drawn; the host clips it for the environment.
         self._clips = agent_info(config.agent.name).experience == "replay"
         self._ops = Ops()
         self._ops.random = random
-        self._drift: np.ndarray = np.zeros((self._count, env_spec.size), np.float32)
+        self._drift: np.ndarray = np.zeros((self._count, spec.size), np.float32)
 
-    def random(self) -> np.ndarray:
-        return random_actions(self._env_spec, self._random, self._count)
+    def random(self, masks: np.ndarray | None = None) -> np.ndarray:
+        return random_actions(self._spec, self._random, self._count, masks)
 
-    def act(self, policy: Policy, features: np.ndarray, settings: ExploreSettings, epsilon: float) -> np.ndarray:
-        if epsilon >= 1 or policy.spec.network.head == "random":
-            return self.random()
-        actions = self._sample(policy, policy.outputs(features, self._ops))
-        if not self._env_spec.discrete:
+    def act(
+        self,
+        policy: Policy,
+        features: np.ndarray,
+        masks: np.ndarray | None,
+        state: np.ndarray | None,
+        settings: ExploreSettings,
+        epsilon: float,
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """The actions, and the next state of the policy's memory."""
+        if (epsilon >= 1 and state is None) or policy.spec.network.head == "random":
+            return self.random(masks), None
+        outputs, state = policy.outputs(features, state, self._ops)
+        actions = self._sample(policy.spec.network, outputs, masks)
+        if self._spec.continuous:
             actions = self._with_noise(actions, settings)
         if epsilon:
             chosen = self._random.random(self._count) < epsilon
             if chosen.any():
-                actions[chosen] = self.random()[chosen]
-        return actions
+                actions[chosen] = self.random(masks)[chosen]
+        return actions, policy.remember(state, actions)
 
     def state(self) -> Tree:
         return {"drift": self._drift}
@@ -43,16 +53,18 @@ class Explorer:
     def restore(self, state: Tree) -> None:
         self._drift = state["drift"]
 
-    def _sample(self, policy: Policy, outputs: np.ndarray) -> np.ndarray:
-        network = policy.spec.network
-        if network.head == "logits":
-            return np.asarray((outputs + self._random.gumbel(size=outputs.shape)).argmax(-1))
-        if network.head not in ("squashed", "normal"):
-            return np.array(network.greedy(NUMPY, outputs))
-        size = self._env_spec.size
-        deviations = np.exp(NUMPY.clip(outputs[:, size:], *LOG_DEVIATION_RANGE))
-        drawn: np.ndarray = outputs[:, :size] + deviations * self._normal()
-        return np.tanh(drawn) if network.head == "squashed" else drawn
+    def _sample(self, network: Network, outputs: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
+        """A draw from the policy's distribution is its greedy action after noise on the logits and the means."""
+        if network.head in ("values", "action"):
+            return np.array(network.greedy(NUMPY, outputs, masks))
+        options, size = sum(self._spec.choices), self._spec.size
+        parts = [outputs[:, :options] + self._random.gumbel(size=(self._count, options))] if options else []
+        if size:
+            log_deviations = outputs[:, -size:]
+            noise = np.exp(NUMPY.clip(log_deviations, *LOG_DEVIATION_RANGE)) * self._normal()
+            parts += [outputs[:, options:-size] + noise, log_deviations]
+        actions = network.greedy(NUMPY, NUMPY.concat(parts), masks)
+        return np.asarray(actions, int if self._spec.discrete else np.float32)
 
     def _with_noise(self, actions: np.ndarray, settings: ExploreSettings) -> np.ndarray:
         if settings.gaussian:

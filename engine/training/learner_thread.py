@@ -13,7 +13,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.learning.learner import Learner, Report
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.quiet import quieten_imports
 
@@ -51,7 +51,7 @@ class LearnerThread:
         began = time.perf_counter()
         try:
             report = self.learner.learn(experience, learning_rate)
-            for name, values in (*report.losses.items(), ("weights", report.weights)):
+            for name, values in (*report.metrics.items(), ("weights", report.weights)):
                 if not np.isfinite(np.asarray(values)).all():
                     raise FloatingPointError(name)
         except FloatingPointError as error:

@@ -10,10 +10,11 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
+from gymdeck.engine.envs.figures import FIGURES
 from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.runs.folder import Run, Table
 from gymdeck.engine.runs.tables import COLUMNS
-from gymdeck.engine.training.events import Events, event_file_name
+from gymdeck.engine.training.events import Events
 from gymdeck.engine.training.superseded import Superseded
 from gymdeck.engine.training.table_writer import Mark, TableWriter
 from gymdeck.engine.words import number
@@ -25,7 +26,8 @@ _TREND_POINTS = 32
 class Totals(msgspec.Struct):
     episodes: int = 0
     updates: int = 0
-    falls: int = 0
+    # The summaries of the episodes' figures: counts so far, and means as of the last row.
+    figures: dict[str, int | float] = {}
     rows: int = 0
     # Sums and counts, by column, since the last row.
     window: dict[str, tuple[float, int]] = {}
@@ -50,37 +52,46 @@ class Recorder:
         marks = _marks(checkpoint, self.totals) if checkpoint else dict.fromkeys(COLUMNS, Mark())
         self._tables = {table: TableWriter(run, table, mark, superseded) for table, mark in marks.items()}
         self.notices = [notice for table in self._tables.values() for notice in table.notices]
-        # Version 0.1.0 had one file of events, and kept its size with the tables'.
-        sizes = state.get("events", {event_file_name(0): state.get("sizes", {}).get("events", 0)})
-        self._events = Events(run.tensorboard, sizes)
+        self._events = Events(run.tensorboard, state.get("events", {}))
         self.flush()
 
     @property
     def rows(self) -> dict[str, int]:
         return {name: table.rows for name, table in self._tables.items()}
 
+    def figures(self) -> dict[str, float | None]:
+        """The latest summary of each figure."""
+        return {
+            figure.summary: self.totals.figures.get(figure.summary, 0 if figure.is_count else None)
+            for figure in FIGURES
+            if figure.applies(self._config)
+        }
+
     def episode(self, episode: Episode, env_steps: int) -> None:
         totals = self.totals
         totals.episodes += 1
-        totals.falls += episode.fell
+        for figure in FIGURES:
+            if figure.is_count:
+                totals.figures[figure.summary] = totals.figures.get(figure.summary, 0) + episode.figures[figure.name]
+            elif figure.name in episode.figures:
+                self._add(figure.summary, episode.figures[figure.name])
         self._add("return", episode.score)
         self._add("length", episode.steps)
-        row = (
-            f"{totals.episodes},{env_steps},{episode.score:.9g},{episode.steps},{episode.fell:d},{_cell(totals.loss)}\n"
-        )
-        self._tables["episodes"].append(row.encode())
+        row = {"episode": totals.episodes, "env_steps": env_steps, "return": episode.score, "length": episode.steps}
+        self._tables["episodes"].append({**row, **episode.figures, "loss": totals.loss})
 
     def learned(self, report: Report) -> None:
         self.totals.updates += report.updates
-        self.totals.loss = report.losses.get("loss")
+        self.totals.loss = report.metrics.get("loss")
         self._histograms = report.histograms
-        for name, value in report.losses.items():
+        for name, value in report.metrics.items():
             self._add(name, value)
 
     def evaluated(self, row: Mapping[str, Any]) -> None:
-        self._append("evaluations", row)
+        self._tables["evaluations"].append(row)
         self._add("eval_return", row["mean_return"])
         values = {"return": row["mean_return"], "length": row["mean_length"]}
+        values |= {figure.summary: row[figure.summary] for figure in FIGURES if row[figure.summary] is not None}
         self._events.scalars(row["env_steps"], {f"eval/{name}": value for name, value in values.items()})
         self._events.scalars(row["episodes"], {f"eval_by_episode/{name}": value for name, value in values.items()})
         message = f"Evaluated step {row['env_steps']:,}: return {number(row['mean_return'])}"
@@ -94,12 +105,12 @@ class Recorder:
         row = {
             "episodes": totals.episodes,
             "updates": totals.updates,
-            "falls": None if self._config.env.falls == "none" else totals.falls,
             **{name: total / count for name, (total, count) in totals.window.items()},
+            **self._close_figures(),
             **settings,
             "steps_per_second": (env_steps - totals.row_steps) / max(seconds - totals.row_seconds, 1e-6),
         }
-        self._append("metrics", {"env_steps": env_steps, "seconds": seconds, **row})
+        self._tables["metrics"].append({"env_steps": env_steps, "seconds": seconds, **row})
         shown = {name: value for name, value in row.items() if value is not None and name != "eval_return"}
         self._events.scalars(env_steps, {f"train/{name}": value for name, value in shown.items()})
         self._events.histograms(env_steps, self._histograms)
@@ -133,8 +144,7 @@ class Recorder:
         self.sync_tables()
         return {
             "totals": msgspec.to_builtins(self.totals),
-            "sizes": {name: table.size for name, table in self._tables.items()},
-            "checksums": {name: table.checksum for name, table in self._tables.items()},
+            "tables": {name: table.state() for name, table in self._tables.items()},
             "events": self._events.sync(),
             "histograms": self._histograms,
         }
@@ -147,20 +157,22 @@ class Recorder:
         total, count = self.totals.window.get(name, (0.0, 0))
         self.totals.window[name] = (total + value, count + 1)
 
-    def _append(self, table: Table, row: Mapping[str, Any]) -> None:
-        self._tables[table].append(",".join(_cell(row.get(name)) for name in COLUMNS[table]).encode() + b"\n")
+    def _close_figures(self) -> dict[str, float | None]:
+        """The figures' summaries for a row. As in `summarize`, an episode that lacks a figure counts as 0."""
+        totals, row = self.totals, self.figures()
+        episodes = totals.episodes - totals.row_episodes
+        for name in (figure.summary for figure in FIGURES if not figure.is_count):
+            row[name] = None
+            if episodes and (name in totals.window or name in totals.figures):
+                row[name] = totals.figures[name] = totals.window.get(name, (0.0, 0))[0] / episodes
+        return row
 
 
 def _marks(checkpoint: Tree, totals: Totals) -> dict[Table, Mark]:
-    evaluator, state = checkpoint["judge"], checkpoint["recorder"]
+    evaluator, state = checkpoint["evaluator"], checkpoint["recorder"]
     ends: dict[Table, tuple[int, int]] = {
         "metrics": (totals.rows, totals.row_steps),
         "episodes": (totals.episodes, totals.episodes),
-        "evaluations": (evaluator["begun"] - bool(evaluator["case"]), evaluator["judged_step"]),
+        "evaluations": (evaluator["begun"] - bool(evaluator["pending"]), evaluator["evaluated_step"]),
     }
-    checksums = state.get("checksums", {})
-    return {table: Mark(*end, state["sizes"][table], checksums.get(table)) for table, end in ends.items()}
-
-
-def _cell(value: float | None) -> str:
-    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.9g}"
+    return {table: Mark(*end, **state["tables"][table]) for table, end in ends.items()}

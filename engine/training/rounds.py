@@ -1,4 +1,4 @@
-"""Collecting and learning, in rounds. Nothing here depends on the time, or on which algorithm learns."""
+"""The rounds in which collecting, sampling and learning take turns. Nothing here depends on the time, or on which algorithm learns."""
 
 import time
 from concurrent.futures import Future
@@ -10,21 +10,18 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.spec import EnvironmentSpec
-from gymdeck.engine.learning import seeds
 from gymdeck.engine.learning.learner import Report
-from gymdeck.engine.policy.inputs import Inputs, Preprocessor
-from gymdeck.engine.policy.ops import NUMPY
+from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.policy import Policy, PolicySpec
-from gymdeck.engine.replay.buffer import Experience, Replay
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.tasks.catalog import family_of
 from gymdeck.engine.training import schedules
-from gymdeck.engine.training.explorer import Explorer
+from gymdeck.engine.training.collector import Collector
 from gymdeck.engine.training.learner_thread import LearnerThread
 from gymdeck.engine.training.normalizer import Normalizer
 from gymdeck.engine.training.recorder import Recorder
+from gymdeck.engine.training.sampler import Sampler
 from gymdeck.engine.training.shield import Shield
 
 
@@ -39,31 +36,13 @@ class Rounds:
     def __init__(self, config: Config, env_spec: EnvironmentSpec, run: Run) -> None:
         self.config, self._env_spec = config, env_spec
         self._kind = agent_info(config.agent.name).experience
-        self._random = {name: seeds.stream(config, name) for name in ("episodes", "exploration", "replay")}
-        env = config.env
-        self.envs = EnvBatch(
-            config,
-            env_spec,
-            lambda: seeds.training_seed(self._random["episodes"]),
-            count=env.count,
-            repeat=env.action_repeat,
-            code=run.code,
-        )
+        self.collector = Collector(config, env_spec, run)
+        self.envs, self.replay = self.collector.envs, self.collector.replay
+        self._sampler = Sampler(config, env_spec, self.collector)
         self.learning = LearnerThread(config, env_spec, run)
         self._inputs = Inputs.of(config, env_spec)
-        self._preprocess = Preprocessor(self._inputs)
-        self.normalizer = Normalizer(self._inputs)
-        self._explorer = Explorer(config, env_spec.actions, self._random["exploration"])
-        self._guard = Shield(config, env_spec, run) if config.safety.policy else None
-        self._newest = self.envs.senses.views[:, -1]
-        self._no_action = np.zeros(
-            env.count if env_spec.actions.discrete else (env.count, env_spec.actions.size), np.int32
-        )
-        rows = config.train.collect_steps + env.frame_stack
-        if self._kind == "replay":
-            rows = -(-config.replay.capacity // env.count)
-        self.replay = Replay(rows, self._newest, self._no_action, env.frame_stack)
-        self.decisions = 0
+        self.normalizer = Normalizer(self._inputs, ties_goals=config.replay.hindsight)
+        self._shield = Shield(config, env_spec, run) if config.safety.policy else None
         self.env_seconds = 0.0
         # The config with the changes that have come into force.
         self._current, self._changes_applied = config, 0
@@ -72,44 +51,36 @@ class Rounds:
         self._pending: Future[Report] | None = None
         self._policy: Policy | None = None
 
-    @property
-    def warming_up(self) -> bool:
-        return self._kind == "replay" and self.decisions < self.config.replay.warmup
-
     def tick(self) -> None:
-        ticks = self.replay.end
+        ticks, collector = self.replay.end, self.collector
         # The first tick only resets the environments.
         if ticks > 1 and (ticks - 1) % self.config.train.collect_steps == 0:
             self._exchange()
         began = time.perf_counter()
-        if ticks == 0:
-            actions = self._no_action
-        elif self.warming_up and not self.config.run.start_from:
-            actions = self._explorer.random()
+        if ticks == 0 or (self._sampler.warming_up and not self.config.run.start_from):
+            actions = collector.random_actions()
         else:
             self._policy = self._policy or self._make_policy(self._report().weights, self.config.env.action_repeat)
-            actions = self._explorer.act(self._policy, self.envs.senses.features, self._current.explore, self._epsilon)
-        if self._guard and ticks:
-            actions = self._guard.screen(actions, self.envs, self.normalizer.scaling, self._report(), self.decisions)
-        tick = self.envs.step(actions)
-        self.replay.add(self._newest, actions, tick)
-        self.decisions += len(tick.ages) - tick.ages.count(0)
-        for _, episode in self.envs.ended:
-            self.recorder.episode(episode, self.envs.env_steps)
-        self.envs.ended.clear()
+            actions = collector.explore(self._policy, self._current.explore, self._epsilon)
+        if self._shield and ticks:
+            actions = self._shield.screen(
+                actions, self.envs, self.normalizer.scaling, self._report(), collector.decisions
+            )
+        for each in collector.step(actions).finished:
+            self.recorder.episode(each.episode, self.envs.env_steps)
         self.env_seconds += time.perf_counter() - began
 
     def snapshot(self, turn: int = 0) -> Policy:
-        """The policy to judge and keep, as of this tick. `turn` chooses among the repeats of evaluation."""
+        """The policy to evaluate and keep, as of this tick. `turn` chooses among the repeats of evaluation."""
         settings = self.config.eval
         repeats = (settings.action_repeat or self.config.env.action_repeat, *settings.other_repeats)
-        return self._make_policy(self._report().judged, repeats[turn % len(repeats)])
+        return self._make_policy(self._report().evaluated, repeats[turn % len(repeats)])
 
     def scheduled(self) -> dict[str, float | None]:
         return {
             "learning_rate": None if self._kind == "none" else schedules.learning_rate(self._current, self._clock()),
             "epsilon": self._epsilon if self._current.explore.epsilon else None,
-            "takeovers": self._guard.takeovers if self._guard else None,
+            "takeovers": self._shield.takeovers if self._shield else None,
         }
 
     def inherit(self, checkpoint: Tree) -> None:
@@ -120,7 +91,7 @@ class Rounds:
         state, weights = checkpoint["rounds"], checkpoint["policy"]["weights"]
         self.learning.restore({**state["learner"], "policy": weights}, weights_only=True)
         self.normalizer.restore(state["normalizer"])
-        self._acting = self._report()._replace(weights=weights, judged=weights)
+        self._acting = self._report()._replace(weights=weights, evaluated=weights)
 
     def state(self) -> Tree:
         """All but the replay. Waits for the learner's round, whose result still takes effect at its own tick."""
@@ -128,28 +99,24 @@ class Rounds:
             "pending": self._pending.result()._asdict() if self._pending else None,
             "acting": self._report()._asdict(),
             "learner": self.learning.state(),
-            "envs": self.envs.state(),
+            "collector": self.collector.state(),
+            "sampler": self._sampler.state(),
             "normalizer": self.normalizer.state(),
-            "explorer": self._explorer.state(),
-            "random": {name: random.bit_generator.state for name, random in self._random.items()},
-            "decisions": self.decisions,
             "epsilon": self._epsilon,
             "changes_applied": self._changes_applied,
-            **(self._guard.state() if self._guard else {}),
+            **(self._shield.state() if self._shield else {}),
         }
 
     def restore(self, state: Tree) -> int:
         """Returns the number of episodes in progress that could not be restored."""
-        lost = self.envs.restore(state["envs"])
+        lost = self.collector.restore(state["collector"])
         self.learning.restore(state["learner"])
         self.normalizer.restore(state["normalizer"])
-        self._explorer.restore(state["explorer"])
-        for name, random in self._random.items():
-            random.bit_generator.state = state["random"][name]
-        self.decisions, self._epsilon = state["decisions"], state["epsilon"]
+        self._sampler.restore(state["sampler"])
+        self._epsilon = state["epsilon"]
         self._apply_changes(state["changes_applied"])
-        if self._guard:
-            self._guard.restore(state)
+        if self._shield:
+            self._shield.restore(state)
         self._acting = Report(**state["acting"])
         if state["pending"]:
             self._pending = Future()
@@ -161,7 +128,7 @@ class Rounds:
         self._apply_changes(sum(change.step <= self.envs.env_steps for change in config.changes))
         self._epsilon = schedules.epsilon(self._current, clock)
         finished, self._pending = self._pending, None
-        if experience := self._experience(clock):
+        if experience := self._sampler.draw(self.normalizer.scaling):
             self._report()  # The starting weights act until the first round's are due.
             rate = schedules.learning_rate(self._current, clock)
             self._pending = self.learning.learn(experience, rate, self.envs.env_steps)
@@ -176,24 +143,6 @@ class Rounds:
             self.recorder.learned(self._acting)
         self._policy = None
 
-    def _experience(self, clock: schedules.Clock) -> Experience | None:
-        config, shaping = self.config, schedules.shaping(self.config, clock)
-        if self._kind == "rollout":
-            experience = self.replay.rollout(config.train.collect_steps, shaping)
-        elif self._kind == "replay" and not self.warming_up and self.replay.can_sample(config.agent.n_step):
-            shape = (config.updates_per_round, config.agent.batch_size)
-            experience = self.replay.sample(self._random["replay"], shape, config.agent.n_step, shaping)
-        else:
-            return None
-
-        def prepared(features: np.ndarray) -> np.ndarray:
-            inputs: np.ndarray = self._preprocess(NUMPY, features, self.normalizer.scaling)
-            return inputs.reshape(*features.shape[:2], -1)
-
-        return experience._replace(
-            observation=prepared(experience.observation), next_observation=prepared(experience.next_observation)
-        )
-
     def _apply_changes(self, count: int) -> None:
         if count > self._changes_applied:
             changes = sorted(self.config.changes, key=lambda change: change.step)[:count]
@@ -201,7 +150,7 @@ class Rounds:
             self._changes_applied = count
 
     def _clock(self) -> schedules.Clock:
-        return schedules.Clock(self.decisions, self.recorder.totals.episodes)
+        return schedules.Clock(self.collector.decisions, self.recorder.totals.episodes)
 
     def _report(self) -> Report:
         self._acting = self._acting or self.learning.report().result()

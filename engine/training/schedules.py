@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from gymdeck.engine.config.sections.base import Schedule
 from gymdeck.engine.config.settings import Config
-from gymdeck.engine.replay.buffer import Shaping
 
 
 class Clock(NamedTuple):
@@ -16,7 +15,7 @@ class Clock(NamedTuple):
 def scheduled(shape: Schedule, start: float, floor: float, horizon: int, clock: Clock) -> float:
     floor = min(floor, start)
     if shape == "linear":
-        return _linear(start, floor, horizon, clock)
+        return start + (floor - start) * min(1, clock.decisions / horizon)
     if shape == "exponential":
         return floor + (start - floor) * math.exp(-clock.decisions / horizon)
     if shape == "logarithmic":
@@ -34,16 +33,3 @@ def learning_rate(config: Config, clock: Clock) -> float:
 def epsilon(config: Config, clock: Clock) -> float:
     explore = config.explore
     return scheduled(explore.epsilon_schedule, explore.epsilon, explore.epsilon_floor, explore.epsilon_horizon, clock)
-
-
-def shaping(config: Config, clock: Clock) -> Shaping:
-    env = config.env
-    fall = env.fall_reward
-    if fall is not None and env.fall_reward_end is not None:
-        fall = _linear(fall, env.fall_reward_end, env.fall_reward_horizon, clock)
-    effort = _linear(0, env.effort_cost, env.effort_cost_horizon, clock)
-    return Shaping(config.agent.gamma, env.reward_scale, env.clip_rewards, fall, effort)
-
-
-def _linear(start: float, end: float, horizon: int, clock: Clock) -> float:
-    return start + (end - start) * min(1, clock.decisions / horizon)

@@ -33,7 +33,7 @@ class Shield:
         left = 1 - done / self._horizon if self._share and self._horizon else 1
         if left <= 0:
             return actions
-        features = envs.senses.features
+        features = envs.stack.features
         proposals = pair(NUMPY, self._actions, self._preprocess(NUMPY, features, scaling), actions)
         risks = chance(evaluate(self._network, report.companions[RISK], proposals)[:, 0])
         high = risks >= self._threshold
@@ -42,7 +42,8 @@ class Shield:
             self._threshold = max(moved, _LOWEST_THRESHOLD)
         risky = high & ~np.array(envs.over)
         if risky.any():
-            actions[risky] = self._safe.decide(features[risky])
+            masks = None if envs.masks is None else envs.masks[risky]
+            actions[risky] = self._safe.decide(features[risky], masks)[0]
             self.takeovers += int(risky.sum())
         return actions
 

@@ -2,9 +2,11 @@
 
 import os
 import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gymdeck.engine.archive import Tree
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.folder import Run, Table
 from gymdeck.engine.runs.tables import COLUMNS, scan
@@ -18,8 +20,10 @@ class Mark(NamedTuple):
     # The first cell of its last row. That column only rises.
     last: int = -1
     size: int = 0
-    # None in checkpoints from version 0.1.0.
+    # None in checkpoints of format 1.
     checksum: int | None = 0
+    # The columns after the table's standard ones.
+    added: Sequence[str] = ()
 
 
 class TableWriter:
@@ -27,7 +31,7 @@ class TableWriter:
         """Whatever the file holds beyond the mark, or other than as it was written, goes to `superseded`."""
         self._table, self._superseded = table, superseded
         self._path = run.table_file(table)
-        self._header = ",".join(COLUMNS[table]).encode() + b"\n"
+        self._columns = dict.fromkeys((*COLUMNS[table], *mark.added))
         self.notices: list[str] = []
         self._path.touch()
         content = self._path.read_bytes()
@@ -43,11 +47,17 @@ class TableWriter:
         self.size, self.checksum, self.rows = len(kept), zlib.crc32(kept), kept.count(b"\n") - 1
         self._file = self._path.open("a+b")
         if not kept:
-            self.append(self._header)
+            self._write(self._header)
 
-    def append(self, line: bytes) -> None:
-        self._file.write(line)
-        self.size, self.checksum, self.rows = self.size + len(line), zlib.crc32(line, self.checksum), self.rows + 1
+    def append(self, row: Mapping[str, float | None]) -> None:
+        """A value under a new name adds a column, which is empty in the earlier rows."""
+        if new := [name for name, value in row.items() if name not in self._columns and value is not None]:
+            self._add_columns(new)
+        self._write(",".join([_cell(row.get(name)) for name in self._columns]).encode() + b"\n")
+
+    def state(self) -> Tree:
+        """Its part of a `Mark`."""
+        return {"size": self.size, "checksum": self.checksum, "added": list(self._columns)[len(COLUMNS[self._table]) :]}
 
     def flush(self) -> None:
         self._file.flush()
@@ -65,9 +75,27 @@ class TableWriter:
             write_whole(self._path, own.read())
         self._file = self._path.open("a+b")
 
+    @property
+    def _header(self) -> bytes:
+        return ",".join(self._columns).encode() + b"\n"
+
+    def _write(self, line: bytes) -> None:
+        self._file.write(line)
+        self.size, self.checksum, self.rows = self.size + len(line), zlib.crc32(line, self.checksum), self.rows + 1
+
+    def _add_columns(self, names: list[str]) -> None:
+        self.sync()
+        self._columns |= dict.fromkeys(names)
+        with self._file as own:
+            own.seek(0)
+            content = self._header + own.read().partition(b"\n")[2].replace(b"\n", b"," * len(names) + b"\n")
+        write_whole(self._path, content)
+        self.size, self.checksum = len(content), zlib.crc32(content)
+        self._file = self._path.open("a+b")
+
     def _mended(self, mark: Mark) -> bytes:
         """The readable rows up to the mark, in gymdeck's own spelling."""
-        lines, columns = scan(self._path, self._table), list(COLUMNS[self._table])
+        lines, columns = scan(self._path, self._table), list(self._columns)
         header = next(lines).text.rstrip().split(",")
         rows, unended = {}, None
         for line in lines:
@@ -87,3 +115,7 @@ class TableWriter:
         fault = f"lacks {lost:,} of its {mark.rows:,} rows" if lost > 0 else "was edited"
         self.notices.append(f"{name} {fault}. Training is not affected, and the table goes on from what it holds.")
         return joined()
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.9g}"

@@ -59,7 +59,7 @@ class Trainer:
         self.recorder = self.rounds.recorder = Recorder(config, run, state, superseded)
         self.notices += self.recorder.notices
         if state:
-            self.evaluator.restore(state["judge"], state["best"])
+            self.evaluator.restore(state["evaluator"], state["best"])
         else:
             run.best_file.unlink(missing_ok=True)
         if note_version(run, self.rounds.envs.env_steps):
@@ -115,7 +115,7 @@ class Trainer:
             "config": config_record(self.config, rounds.envs.env_steps),
             "policy": rounds.snapshot().to_tree(),
             "best": best.to_tree() if best else {},
-            "judge": self.evaluator.state(),
+            "evaluator": self.evaluator.state(),
             "recorder": self.recorder.state(),
             "trainer": {
                 "next_evaluation": self._next_evaluation,
@@ -158,7 +158,8 @@ class Trainer:
     def describe(self, status: Status) -> None:
         totals = self.recorder.totals
         status.env_steps, status.episodes, status.updates = self.rounds.envs.env_steps, totals.episodes, totals.updates
-        status.falls = None if self.config.env.falls == "none" else totals.falls
+        for name, value in self.recorder.figures().items():
+            setattr(status, name, value)
         status.recent_return, status.trend = totals.recent_return, totals.trend
         status.best_return, status.solved = self.evaluator.best_return, self.evaluator.solved
         status.checkpoints = self._saver.count
@@ -170,7 +171,7 @@ class Trainer:
         status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
 
     def _close(self) -> Iterator[None]:
-        """Judge the last policy and write a last row. A larger budget goes on from the checkpoint before all this."""
+        """Evaluate the last policy and write a last row. A larger budget goes on from the checkpoint before all this."""
         self._closing = True
         evaluator, config, steps = self.evaluator, self.config, self.rounds.envs.env_steps
         while (

@@ -88,9 +88,12 @@ def _texts(cell: Cell, arrow: str, value: float | None, width: int, height: int)
 
 def _choices(policy: Policy | None, states: list[int]) -> dict[int | None, tuple[int, float | None]]:
     """The greedy action in each state, and its value if the policy knows values."""
-    if policy is None or policy.spec.inputs.slots > 1 or policy.spec.network.head == "random":
+    if policy is None or policy.spec.network.head == "random":
         return {}
-    outputs = np.asarray(policy.outputs(np.array(states, np.float32).reshape(-1, 1, 1)))
+    # These choose by more than the cell that they are in.
+    if policy.spec.inputs.slots > 1 or policy.spec.network.memory or policy.spec.env_spec.actions.masked:
+        return {}
+    outputs = np.asarray(policy.outputs(np.array(states, np.float32).reshape(-1, 1, 1))[0])
     valued = policy.spec.network.head == "values" and np.isfinite(outputs).all()
     return {
         state: (int(row.argmax()), float(row.max()) if valued else None)

@@ -13,7 +13,7 @@ from gymdeck.engine.runs.code import code_to_play
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.tasks.catalog import family_of
 from gymdeck.engine.tasks.family import Family
-from gymdeck.engine.view.actions import show_action
+from gymdeck.engine.view.actions import is_one_choice, show_action
 from gymdeck.engine.view.cells import fit, to_cells
 from gymdeck.engine.view.grids import draw_grid
 from gymdeck.engine.view.messages import LIVE, Frame, Picture, View
@@ -73,10 +73,10 @@ class Stream:
         self._frame.last_score = self._frame.score
 
     def _update_frame(self, policy: Policy, moment: Moment) -> None:
-        frame, env_spec = self._frame, policy.spec.env_spec.actions
+        frame, actions = self._frame, policy.spec.env_spec.actions
         frame.source, frame.env_steps = self._source.label, policy.env_steps
         frame.step, frame.score = moment.steps, moment.score
-        frame.actions, frame.discrete = show_action(self._player.facts, moment.action), env_spec.discrete
+        frame.actions, frame.discrete = show_action(self._player.facts, actions, moment.action), is_one_choice(actions)
 
     def _send(self) -> None:
         began, used = time.monotonic(), time.process_time()

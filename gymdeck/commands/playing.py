@@ -31,6 +31,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a run's policy on new episodes."""
+    from gymdeck.engine.envs.figures import summarize
     from gymdeck.engine.envs.notices import cut_notice
     from gymdeck.engine.policy.scorers import open_scorer
     from gymdeck.engine.policy.scoring import score
@@ -55,7 +56,7 @@ def evaluate(
         "min_return": min(scores),
         "max_return": max(scores),
         "mean_length": statistics.fmean(episode.steps for episode in played),
-        "falls": None if config.env.falls == "none" else sum(episode.fell for episode in played),
+        **summarize(config, (episode.figures for episode in played)),
         "returns": scores,
         "notices": notices,
     }
@@ -65,6 +66,7 @@ def evaluate(
         print(
             f"{run.name}: mean return {number(mean)} ± {number(deviation)} over {len(scores):,} episodes "
             f"(from {number(min(scores))} to {number(max(scores))}), with the policy of step {policy.env_steps:,}"
+            + ("" if result["success_rate"] is None else f"; {result['success_rate']:.0%} succeeded")
         )
 
 

@@ -7,7 +7,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.spaces import read_actions, read_observations
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 
 
 def setting(values, observations=2, actions=2):

@@ -12,7 +12,7 @@ from gymdeck.engine.learning.kit import Kit, huber
 from gymdeck.engine.learning.networks import squash
 from gymdeck.engine.learning.tensor_learner import transition
 from gymdeck.engine.planning.resolve import resolve_with_spec
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 
 
 def test_targets_drop_the_top_atoms_and_stop_at_a_terminal_state():

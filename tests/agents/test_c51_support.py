@@ -25,7 +25,7 @@ def train(learner, rewards, discount, rounds):
     seen = np.ones((*actions.shape, 1))
     batches = experience(seen, 0, np.take(rewards, actions), seen, discount)._replace(action=np.int32(actions))
     for _ in range(rounds):
-        weights = learner.learn(batches, 0.05).judged
+        weights = learner.learn(batches, 0.05).evaluated
     return ATOMS.convert(evaluate(learner.network, weights, np.ones((1, 1), np.float32))[0], learner.support)
 
 

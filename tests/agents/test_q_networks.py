@@ -17,7 +17,7 @@ from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.policy.layers import Convolutions, Dueling, Expectation
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.policy.tensor_ops import TensorOps
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 
 
 def first_loss(module, values, online, target, action, reward, discount):

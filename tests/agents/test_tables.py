@@ -14,7 +14,7 @@ from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.host.spaces import read_observations
 from gymdeck.engine.host.specs import ActionSpec
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.replay.buffer import Experience
+from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.tables import read_rows
 from tests.support import train_here
 
@@ -47,7 +47,7 @@ def test_resets_teach_nothing_and_terminal_states_are_worth_nothing():
         valid=np.array([[True], [True], [False]]),
     )
     report = learner.learn(rollout, 1.0)
-    assert (report.updates, report.losses) == (2, {"loss": (3**2 + 6**2) / 2})
+    assert (report.updates, report.metrics) == (2, {"loss": (3**2 + 6**2) / 2})
     assert report.weights.tolist() == [8, 5, 2, 8, 8, 8]
     idle = learner.learn(rollout._replace(valid=np.zeros((3, 1), bool)), 1.0)
     assert (idle.updates, idle.weights.tolist()) == (0, report.weights.tolist())

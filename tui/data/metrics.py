@@ -30,6 +30,7 @@ METRICS = (
     Metric("test return", "evaluations", "mean_return", "good"),
     Metric("loss", "metrics", "loss", "warning"),
     Metric("steps/s", "metrics", "steps_per_second", "cyan"),
+    Metric("success rate", "metrics", "success_rate", "good"),
     Metric("falls", "metrics", "falls", "bad"),
     Metric("length", "metrics", "length", "violet"),
     Metric("epsilon", "metrics", "epsilon", "bad"),

@@ -57,6 +57,22 @@ class AgentSettings(Section, frozen=True):
         ),
     ] = 1.0
     adam_epsilon: Annotated[float, doc("Adam's epsilon, for numerical stability.", agents=NEURAL, gt=0, le=1)] = 1e-7
+    memory: Annotated[
+        int,
+        doc(
+            "Recurrent units that remember the episode; 0 for none.",
+            agents=having("memory"),
+            shapes_weights=True,
+            ge=0,
+            le=4096,
+        ),
+    ] = 0
+    sequence_length: Annotated[
+        int,
+        doc(
+            "With memory: the most decisions in a sequence that is trained on.", agents=having("memory"), ge=2, le=1024
+        ),
+    ] = 16
     batch_size: Annotated[int, doc("Transitions in each update.", agents=_BATCHED, ge=1, le=65536)] = 128
     n_step: Annotated[int, doc("Length of n-step returns, in decisions.", agents=OFF_POLICY, ge=1, le=100)] = 1
     layers: Annotated[

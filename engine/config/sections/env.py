@@ -54,6 +54,10 @@ class EnvSettings(Section, frozen=True):
             le=10**7,
         ),
     ] = 0
+    masks: Annotated[
+        bool,
+        doc("Take only the actions that its masks allow. New runs do if it has masks.", specific_to=("env",)),
+    ] = False
     action_repeat: Annotated[int, doc("Environment steps that each decision lasts.", ge=1, le=1000)] = 1
     history: Annotated[
         bool, doc("Show the agent every observation of an action repeat, not only the last.", shapes_weights=True)

@@ -35,6 +35,14 @@ class ReplaySettings(Section, frozen=True):
 
     capacity: Annotated[int, doc("Size of the buffer, in decisions.", ge=1, le=MAX_STEPS)] = 200_000
     warmup: Annotated[int, doc("Random decisions before learning starts.", ge=0, le=MAX_STEPS)] = 1000
+    hindsight: Annotated[
+        bool,
+        doc(
+            "Replay steps as if a goal that was reached later had been the aim. New runs do if the task has goals.",
+            specific_to=("env", "agent"),
+        ),
+    ] = False
+    hindsight_share: Annotated[float, doc("The share of each batch that gets such a goal.", gt=0, le=1)] = 0.8
 
 
 class EvalSettings(Section, frozen=True):
