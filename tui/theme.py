@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from textual.color import Color
 from textual.theme import Theme
 
 
@@ -23,6 +24,10 @@ class Palette(NamedTuple):
     def series(self) -> tuple[str, ...]:
         """Colours that tell curves apart."""
         return self.accent, self.warning, self.good, self.bad, self.violet, self.cyan
+
+    def faded(self, colour: str, amount: float) -> str:
+        """The colour, blended towards the background."""
+        return Color.parse(colour).blend(Color.parse(self.background), amount).hex6
 
 
 DARK = Palette(

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gymdeck.engine.analysis.chart import Axes, Line, Plot, draw_chart, ticks
 from gymdeck.tui.data.record import MOST_LOG_BYTES, LogTail
 from gymdeck.tui.data.runs import RunWatcher
-from gymdeck.tui.data.series import MOST_ROWS, Series
+from gymdeck.tui.data.series import MOST_ROWS, Series, smoothed
 from gymdeck.tui.drawing.marks import elide, short, sparkline
-from gymdeck.tui.drawing.plot import Curve, Plot, chart, smoothed, ticks
-from gymdeck.tui.theme import DARK
 from tests.tui.driving import stored
 
 
@@ -94,7 +93,12 @@ def test_a_sparkline_shows_a_collapse_and_skips_nan():
 
 
 def test_a_plot_puts_dots_where_the_points_are():
-    assert [line.plain for line in Plot([Curve([(0, 0), (3, 3)], "red")], 2, 1, DARK).lines()] == ["⡠⠊"]
+    assert [line.plain for line in Plot([Line([(0, 0), (3, 3)], "red")], 2, 1).rows()] == ["⡠⠊"]
+
+
+def test_lines_that_end_in_one_cell_keep_their_letters():
+    lines = [Line([(0, 0), (3, 3)], "red", letter="a"), Line([(0, 3), (3, 3)], "blue", letter="b")]
+    assert Plot(lines, 4, 1).rows()[0].plain == "⠉⠉ba"
 
 
 def test_numbers_worked_by_hand():
@@ -111,4 +115,4 @@ _NUMBERS = st.floats(-1e299, 1e299)
     st.lists(st.tuples(_NUMBERS, _NUMBERS), max_size=5), st.integers(0, 60), st.integers(0, 12), st.none() | _NUMBERS
 )
 def test_any_points_make_a_chart_of_the_right_height(points, width, height, target):
-    assert len(chart([Curve(smoothed(points, 0.6), "red")], width, height, DARK, target)) == max(3, height)
+    assert len(draw_chart([Line(smoothed(points, 0.6), "red")], width, height, Axes(), target)) == max(3, height)

@@ -77,6 +77,15 @@ class Series:
         return line if line.endswith(b"\n") else b""
 
 
+def smoothed(points: Points, weight: float) -> Points:
+    """An exponential moving average, with the same bias correction as TensorBoard's."""
+    result, total, mass = [], 0.0, 0.0
+    for x, y in points:
+        total, mass = weight * total + (1 - weight) * y, weight * mass + (1 - weight)
+        result.append((x, total / mass))
+    return result
+
+
 def _parse(line: bytes, width: int) -> list[float]:
     """An empty cell becomes NaN, and one that holds no finite number becomes infinity."""
     cells = line.rstrip().replace(b'"', b"").split(b",")

@@ -4,12 +4,13 @@ from rich.style import Style
 from rich.text import Text
 from textual.events import Click
 
+from gymdeck.engine.analysis.chart import Axes, Band, Line, draw_chart
 from gymdeck.engine.view.messages import Compared
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import AXES, METRICS, Metric
 from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.series import smoothed
 from gymdeck.tui.drawing.marks import cell, elide, short
-from gymdeck.tui.drawing.plot import Curve, chart, faded, smoothed
 from gymdeck.tui.widgets.lines import Lines
 
 
@@ -35,7 +36,9 @@ class ChartView(Lines, can_focus=True):
         room = height - len(below) - 2
         if any(curve.points for curve in curves):
             target = self._target if metric.is_return else None
-            body = chart(curves, width - 1, room, palette, target, duration if self.axis == "seconds" else short)
+            format_x = duration if self.axis == "seconds" else short
+            axes = Axes(format_x, short, label_width=7, label_colour=palette.muted, line_colour=palette.line)
+            body = draw_chart(curves, width - 1, room, axes, target)
         else:
             body = [Text()] * room
             body[room // 2 : room // 2 + 1] = [
@@ -56,19 +59,19 @@ class ChartView(Lines, can_focus=True):
     def _colour(self, index: int) -> str:
         return self.palette.series[index % len(self.palette.series)]
 
-    def _lines(self, metric: Metric) -> list[Curve]:
+    def _lines(self, metric: Metric) -> list[Line]:
         if len(self.records) == 1:
             points, colour = metric.points(self.records[0], self.axis), getattr(self.palette, metric.colour)
-            return [Curve(points, faded(colour, self.palette, 0.6)), Curve(smoothed(points, self.smoothing), colour)]
+            return [Line(points, self.palette.faded(colour, 0.6)), Line(smoothed(points, self.smoothing), colour)]
         groups = self.compared.groups if self.compared else [[record.run.name] for record in self.records]
         places = {name: index for index, names in enumerate(groups) for name in names}
         return [
-            Curve(smoothed(metric.points(record, self.axis), self.smoothing), self._colour(places[record.run.name]))
+            Line(smoothed(metric.points(record, self.axis), self.smoothing), self._colour(places[record.run.name]))
             for record in self.records
             if record.run.name in places
         ]
 
-    def _bands(self) -> list[Curve]:
+    def _bands(self) -> list[Line]:
         curves = []
         for band in self.compared.bands if self.compared else ():
             if (band.column, band.axis) == (self.metric.column, self.axis):
@@ -76,7 +79,9 @@ class ChartView(Lines, can_focus=True):
                     smoothed(list(zip(band.x, line, strict=True)), self.smoothing)
                     for line in (band.mean, band.low, band.high)
                 )
-                curves.append(Curve(mean, self._colour(band.group), None if low == high else (low, high)))
+                colour = self._colour(band.group)
+                shaded = None if low == high else Band(low, high, self.palette.faded(colour, 0.8))
+                curves.append(Line(mean, colour, shaded))
         return curves
 
     def _legend(self, width: int) -> list[Text]:

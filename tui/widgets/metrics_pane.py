@@ -6,12 +6,12 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.events import Click
 
+from gymdeck.engine.analysis.chart import Line, Plot
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
 from gymdeck.tui.data.record import Record
 from gymdeck.tui.drawing.marks import cell, short, sparkline
-from gymdeck.tui.drawing.plot import Curve, Plot
 from gymdeck.tui.widgets.lines import Lines
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
@@ -125,13 +125,13 @@ class MetricsPane(Lines, can_focus=True):
     def _tile(self, record: Record, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
         palette, points = self.palette, metric.points(record)
         colour, target = getattr(palette, metric.colour), target if metric.is_return and points else None
-        plot = Plot([Curve(points, colour)], width - 7, height - 1, palette, target)
+        plot = Plot([Line(points, colour)], width - 7, height - 1, target, palette.muted)
         title = Text.assemble((f"{metric.title} ", f"bold {colour}"), self._latest(record, metric), " ")
         title.append("─" * (width - len(title)), palette.line)
         labels = {0: short(plot.y_range[1]), height - 2: short(plot.y_range[0])} if points else {}
         if target is not None:
             labels[plot.row_of(target)] = short(target)
-        rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.lines()))
+        rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.rows()))
         return [title, *rows]
 
 
