@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
 
+from gymdeck.engine.runs.status import Status
+from gymdeck.tui.data.runs import is_active
+
 
 class Key(NamedTuple):
     # Textual's names, with commas between alternatives.
@@ -128,13 +131,25 @@ KEYS: dict[str, tuple[Key, ...]] = {
     "Dialogs": (Key("enter", "accept", "accept", "Accept"), _CANCEL),
     "Help": (Key("escape,q,question_mark", "dismiss", "back", "Go back"),),
 }
-MAIN = ("Runs", "Queue", "App")
+MAIN_GROUPS = ("Runs", "Queue", "App")
 # For a list that is steered while a text field has the focus.
 STEERING = tuple(key._replace(keys=key.keys.split(",")[0]) for key in KEYS["Lists and the log"][:4])
+# The key bar's word for p, in the states in which it does not pause.
+_RESUME_LABELS = {"paused": "resume", "stopped": "resume", "failed": "retry", "finished": "train more"}
 
 
 def keys_of(*groups: str) -> list[Key]:
     return [key for group in groups for key in KEYS[group]]
+
+
+def keys_for_run(status: Status | None) -> list[Key]:
+    """The main screen's keys that can act while this run is selected."""
+    keys = keys_of(*MAIN_GROUPS)
+    if status is None:
+        return [key for key in keys if key.action in ("new", "help", "app.quit")]
+    unusable = ("delete",) if is_active(status) else ("checkpoint", "stop", "tune")
+    label = _RESUME_LABELS.get(status.state, "pause")
+    return [key._replace(label=label) if key.action == "pause" else key for key in keys if key.action not in unusable]
 
 
 def bindings(*groups: str, extra: tuple[Key, ...] = ()) -> list[BindingType]:

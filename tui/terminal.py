@@ -45,7 +45,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         seconds = 4 + len(message) / 25
         self.notify(printable(" ".join(message.split())), severity=severity, timeout=seconds, markup=False)
 
-    def complain(self, error: BaseException) -> None:
+    def show_error(self, error: BaseException) -> None:
         self.say(describe(error), "warning" if isinstance(error, InputError) else "error")
 
     async def on_event(self, event: events.Event) -> None:
@@ -62,7 +62,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         try:
             return await super().run_action(*arguments, **options)
         except (InputError, OSError) as error:
-            self.complain(error)
+            self.show_error(error)
             return True
 
     def action_switch_theme(self) -> None:

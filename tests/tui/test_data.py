@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gymdeck.engine.analysis.chart import Axes, Line, Plot, draw_chart, ticks
 from gymdeck.tui.data.record import MOST_LOG_BYTES, LogTail
-from gymdeck.tui.data.runs import RunWatcher
+from gymdeck.tui.data.runs import RunScanner
 from gymdeck.tui.data.series import MOST_ROWS, Series, smoothed
 from gymdeck.tui.drawing.marks import elide, short, sparkline
 from tests.tui.driving import stored
@@ -73,16 +73,16 @@ def test_only_the_end_of_a_huge_log_is_kept(tmp_path):
     assert sum(map(len, tail.content[1])) < MOST_LOG_BYTES
 
 
-def test_the_watcher_rereads_only_what_changed(deck):
+def test_the_scanner_rereads_only_what_changed(deck):
     runs = [stored(deck, f"run-{index}") for index in range(3)]
-    watcher = RunWatcher(deck.home)
-    first = watcher.look(set())
+    scanner = RunScanner(deck.home)
+    first = scanner.scan(set())
     assert [status.name for status in first.runs] == ["run-2", "run-1", "run-0"]
-    assert watcher.look(set()) is first
+    assert scanner.scan(set()) is first
     status = runs[0].status()
     status.state = "running"
     runs[0].write_status(status)
-    second = watcher.look(set())
+    second = scanner.scan(set())
     # No worker holds its lock.
     assert second.runs[2].state == "failed"
     assert second.runs[0] is first.runs[0]

@@ -32,7 +32,7 @@ async def test_the_first_screen_starts_the_walker_on_one_key(deck, open_app, hel
         await user.sees("No run is selected")
         await user.press("w", "w")
         await user.sees("walker-1", "Waiting for the run's first policy")
-        assert user.main.live.frame.picture
+        assert user.main.dashboard.live.frame.picture
     assert [(status.env, status.state) for status in deck.home.statuses()] == [("BipedalWalker-v3", "queued")]
 
 

@@ -22,7 +22,7 @@ async def test_typing_a_filter_triggers_no_run_key(deck, open_app):
     async with open_app() as user:
         await user.press("/", *"xpq-d")
         await user.sees("filter: xpq-d", "1/2")
-        assert user.app.screen is user.main and not user.main.runs.pending
+        assert user.app.screen is user.main and not user.main.monitor.pending
         await user.press("enter")
         await user.press("a", "escape")
         await user.sees("2 marked", "other")
@@ -37,7 +37,7 @@ async def test_deleting_asks_by_name_and_enter_cancels(deck, open_app):
         await user.opens("Confirm", "d")
         await user.sees("Delete precious")
         await user.opens("MainScreen", "enter")
-        assert deck.home.names() == ["precious"] and not user.main.runs.pending
+        assert deck.home.names() == ["precious"] and not user.main.monitor.pending
 
 
 async def test_the_log_follows_until_scrolled_and_is_searched(deck, open_app):

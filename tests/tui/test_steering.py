@@ -16,7 +16,7 @@ async def test_a_run_is_paused_checkpointed_changed_watched_and_stopped(deck, op
         await user.sees("▶ running")
         await user.press("r")
         await user.sees("live · trained", "taxi", "pick up")
-        frames = psutil.Process(user.main.live.process.pid)
+        frames = psutil.Process(user.main.dashboard.live.process.pid)
         await user.press("r")
         await user.until(lambda: not frames.is_running())
 
@@ -36,7 +36,7 @@ async def test_a_run_is_paused_checkpointed_changed_watched_and_stopped(deck, op
         assert (change.key, change.value) == ("agent.learning_rate", 0.25)
         assert change.step - run.status().env_steps in (0, 1)
 
-        await user.until(lambda: not user.main.runs.pending)
+        await user.until(lambda: not user.main.monitor.pending)
         await user.press("p")
         await user.until(lambda: run.status().env_steps > change.step)
         await user.press("x")

@@ -1,4 +1,4 @@
-"""The list of runs, kept current without reading every folder at every look."""
+"""The list of runs, kept current without reading every folder at every scan."""
 
 import os
 import time
@@ -11,9 +11,9 @@ from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.queue import read_queue, revive
 from gymdeck.engine.runs.status import Status
 
-# Runs that are neither live nor next in line are checked in turn, this many at a look.
-_CHECKS_A_LOOK = 60
-_NEXT_IN_LINE = 8
+# Live runs and the head of the queue are checked at every scan. The others take turns, this many at a time.
+_CHECKS_PER_SCAN = 60
+_QUEUE_HEAD = 8
 _SECONDS_BETWEEN_LISTINGS = 10.0
 
 
@@ -23,7 +23,11 @@ class Overview(NamedTuple):
     parallel: int = 0
 
 
-class RunWatcher:
+def is_active(status: Status) -> bool:
+    return status.live or status.state == "queued"
+
+
+class RunScanner:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._known: dict[str, Status] = {}
@@ -34,15 +38,15 @@ class RunWatcher:
         self._waiting: list[str] = []
         self._overview = Overview([])
 
-    def look(self, urgent: set[str]) -> Overview:
-        """The same object as last time, if nothing changed. The `urgent` runs are certain to be checked."""
+    def scan(self, urgent: set[str]) -> Overview:
+        """Returns the same object as last time if nothing changed. The `urgent` runs are always checked."""
         revive(self._home, self._overview.runs)
         queue = read_queue(self._home)
         waiting = [entry.name for entry in queue.waiting]
-        due = urgent | self._came_or_went() | set(waiting).symmetric_difference(self._waiting)
-        due.update(waiting[:_NEXT_IN_LINE], self._names[self._turn : self._turn + _CHECKS_A_LOOK])
+        due = urgent | self._added_or_removed() | set(waiting).symmetric_difference(self._waiting)
+        due.update(waiting[:_QUEUE_HEAD], self._names[self._turn : self._turn + _CHECKS_PER_SCAN])
         due.update(status.name for status in self._overview.runs if status.live)
-        self._turn = self._turn + _CHECKS_A_LOOK if self._turn + _CHECKS_A_LOOK < len(self._names) else 0
+        self._turn = self._turn + _CHECKS_PER_SCAN if self._turn + _CHECKS_PER_SCAN < len(self._names) else 0
         changed = [name for name in due if self._check(name)]
         if changed or waiting != self._waiting or queue.parallel != self._overview.parallel:
             places = {name: place for place, name in enumerate(waiting)}
@@ -50,9 +54,9 @@ class RunWatcher:
             self._waiting, self._overview = waiting, Overview(runs, queue.parallel)
         return self._overview
 
-    def _came_or_went(self) -> set[str]:
+    def _added_or_removed(self) -> set[str]:
         stamp, now = _stamp(str(self._home.path)), time.monotonic()
-        # A folder's time is coarse on some disks, so an unchanged one is trusted only for a while.
+        # Some disks have coarse modification times, so the folder is listed now and then even if it seems unchanged.
         if stamp == self._listed[0] and now - self._listed[1] < _SECONDS_BETWEEN_LISTINGS:
             return set()
         before, self._names, self._listed = set(self._names), self._home.names(), (stamp, now)
@@ -60,7 +64,7 @@ class RunWatcher:
 
     def _check(self, name: str) -> bool:
         before, stamp = self._known.get(name), _stamp(f"{self._home.path}/{name}/status.json")
-        # A live run's file stays as it is when the worker dies.
+        # A live run is always read, because its status file does not change when the worker dies.
         if before and stamp and not before.live and stamp == self._stamps[name]:
             return False
         self._stamps[name] = stamp

@@ -23,6 +23,6 @@ class BaseScreen(Screen[None], inherit_bindings=False):
             try:
                 await work()
             except Exception as error:
-                self.deck.complain(error)
+                self.deck.show_error(error)
 
         start_worker(self, reporting, only_newest)

@@ -58,9 +58,9 @@ class LiveView(Lines, can_focus=True):
         self.playing = None
         self.workers.cancel_node(self)
 
-    def cover(self, covered: bool) -> None:
+    def set_hidden(self, hidden: bool) -> None:
         """Nothing is played while nobody can see it."""
-        self._covered = covered
+        self._covered = hidden
         self._tell()
 
     def action_freeze(self) -> None:

@@ -7,17 +7,22 @@ from rich.text import Text
 from gymdeck.tui.data.record import LogTail
 from gymdeck.tui.widgets.lines import Scrolling
 
-_TROUBLE = re.compile(r"Error\b|Traceback|\b[Ff]ailed\b")
+_ERROR = re.compile(r"Error\b|Traceback|\b[Ff]ailed\b")
 
 
 class LogPane(Scrolling):
+    SEARCH_HINT = "Search the log"
+
     def __init__(self) -> None:
         super().__init__()
-        self.sought = ""
+        self.search_text = ""
         self._tail: LogTail | None = None
         # The number of the last line shown, counting dropped ones; None while following.
         self._last: int | None = None
         self._match: int | None = None
+
+    def on_mount(self) -> None:
+        self.lines_changed()
 
     @property
     def _content(self) -> tuple[int, list[str]]:
@@ -26,11 +31,11 @@ class LogPane(Scrolling):
     def show(self, tail: LogTail | None) -> None:
         if tail is not self._tail:
             self._tail, self._last, self._match = tail, None, None
-        self._changed()
+            self.lines_changed()
 
     def search(self, text: str) -> None:
         """Go to the newest line that holds the text."""
-        self.sought, self._last, self._match = text, None, None
+        self.search_text, self._last, self._match = text, None, None
         self.action_choose()
 
     def action_choose(self) -> None:
@@ -38,12 +43,12 @@ class LogPane(Scrolling):
             earlier = [number for number in matches if self._match is not None and number < self._match]
             self._match = (earlier or matches)[-1]
             self._end_at(self._match + (self.size.height - 1) // 3)
-        self._changed()
+        self.lines_changed()
 
     def action_move(self, rows: int) -> None:
         dropped, lines = self._content
         self._end_at((dropped + len(lines) - 1 if self._last is None else self._last) + rows)
-        self._changed()
+        self.lines_changed()
 
     def on_focus(self) -> None:
         self.redraw()
@@ -57,10 +62,10 @@ class LogPane(Scrolling):
         start = max(0, end - height)
         rows: list[Text] = []
         for number, line in enumerate(lines[start:end], dropped + start):
-            text = Text.assemble((line, palette.bad if _TROUBLE.search(line) else ""))
-            if self.sought:
+            text = Text.assemble((line, palette.bad if _ERROR.search(line) else ""))
+            if self.search_text:
                 colour = palette.warning if number == self._match else palette.muted
-                text.highlight_words([self.sought], f"{palette.background} on {colour}", case_sensitive=False)
+                text.highlight_words([self.search_text], f"{palette.background} on {colour}", case_sensitive=False)
             # With the focus, long lines are shown whole.
             rows += self.wrap(text, width) if self.has_focus else [text]
         if self._last is not None and not start and len(rows) < height:
@@ -76,15 +81,17 @@ class LogPane(Scrolling):
         self._last = None if number >= dropped + len(lines) - 1 else number
 
     def _matches(self) -> list[int]:
-        sought, (dropped, lines) = self.sought.lower(), self._content
-        return [number for number, line in enumerate(lines, dropped) if sought in line.lower()] if sought else []
+        text, (dropped, lines) = self.search_text.lower(), self._content
+        return [number for number, line in enumerate(lines, dropped) if text in line.lower()] if text else []
 
-    def _changed(self) -> None:
+    def lines_changed(self) -> None:
         dropped, lines = self._content
         notes = ["following" if self._last is None else f"{dropped + len(lines) - 1 - self._last:,} below · G follows"]
-        if self.sought:
+        if self.search_text:
             matches = self._matches()
             place = f"{matches.index(self._match) + 1} of " if self._match in matches else ""
-            notes.insert(0, f"{self.sought}: {place}{len(matches)}" if matches else f"{self.sought}: no match")
+            notes.insert(
+                0, f"{self.search_text}: {place}{len(matches)}" if matches else f"{self.search_text}: no match"
+            )
         self.entitle("Log", " · ".join(notes))
         self.redraw()

@@ -15,7 +15,7 @@ from gymdeck.tui.drawing.marks import cell, short, sparkline
 from gymdeck.tui.widgets.lines import Lines
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
-_SHORT = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
+_SHORT_NAMES = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
 
 
 class MetricsPane(Lines, can_focus=True):
@@ -25,16 +25,21 @@ class MetricsPane(Lines, can_focus=True):
         super().__init__()
         self._status: Status | None = None
         self._record: Record | None = None
-        self._notes: list[str] = []
+        # The progress or result of evaluations, videos and exports: by run (name and creation time), then by activity.
+        self._notes: dict[tuple[str, float], dict[str, str]] = {}
         self._curves: tuple[object, list[Text]] = (None, [])
 
-    def show(self, status: Status | None, record: Record | None, notes: list[str]) -> None:
-        """`notes` are the results of tests, videos and exports."""
-        if (status, record, notes) != (self._status, self._record, self._notes):
-            self._status, self._record, self._notes = status, record, notes
+    def show(self, status: Status | None, record: Record | None) -> None:
+        if (status, record) != (self._status, self._record):
+            self._status, self._record = status, record
             self.redraw()
         task = f"{status.agent} · {status.env} · seed {status.seed}" if status else ""
         self.entitle(f"Metrics · {status.name}" if status else "Metrics", task)
+
+    def set_note(self, status: Status, activity: str, text: str) -> None:
+        """Replace a run's note about this activity. Empty text removes it."""
+        self._notes.setdefault((status.name, status.created), {})[activity] = text
+        self.redraw()
 
     def tables_changed(self) -> None:
         self._curves = (None, [])
@@ -75,7 +80,8 @@ class MetricsPane(Lines, can_focus=True):
         for value, word in facts:
             if len(line) + len(value + word) + 1 <= width:
                 line += Text.assemble((value, "bold"), (f" {word}  ", palette.muted))
-        notes = self._notes or status.notices or _advice(status)
+        results = self._notes.get((status.name, status.created), {}).values()
+        notes = list(filter(None, results)) or status.notices or _advice(status)
         return [line, *(part for note in notes for part in self.wrap(note, width, palette.good)[:2])]
 
     def _time_split(self, status: Status, width: int) -> list[Text]:
@@ -86,7 +92,7 @@ class MetricsPane(Lines, can_focus=True):
         parts = [(*part, colour) for part, colour in zip(status.time_split.items(), colours, strict=False)]
         words, strip = Text(), Text()
         for name, seconds, colour in parts:
-            word = f"{name if width >= 70 else _SHORT.get(name, name)} {seconds / total:.0%}"
+            word = f"{name if width >= 70 else _SHORT_NAMES.get(name, name)} {seconds / total:.0%}"
             if seconds / total >= 0.005 and len(words) + len(word) < width - 5:
                 words.append(f" {word} ", colour)
         room, passed = width - len(words) - 5, 0.0

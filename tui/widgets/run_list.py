@@ -1,11 +1,12 @@
-"""The queue pane: one row for each run."""
+"""The runs pane: one row for each run."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from rich.text import Text
 
+from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.runs import Overview
@@ -29,7 +30,7 @@ class _Column(NamedTuple):
     title: str
     width: int
     # The narrowest list that has room for it.
-    needs: int
+    min_list_width: int
     text: Callable[[Status], str]
     right: bool = True
 
@@ -50,47 +51,79 @@ def state_of(status: Status) -> str:
 
 
 class RunList(Rows[Status]):
-    def __init__(self) -> None:
+    SEARCH_HINT = "Filter by name, state, environment, agent or sweep"
+
+    def __init__(self, pending: Mapping[str, str]) -> None:
+        """`pending` has, by run name, an activity such as "pausing" to show in place of the run's state."""
         super().__init__()
-        self.overview = Overview([])
-        self.filter = ""
+        self._overview = Overview([])
+        self.search_text = ""
         self.marked: set[str] = set()
-        # What has been asked of a run and is not done yet, such as "pausing".
-        self.pending: dict[str, str] = {}
-        self._wanted: str | None = None
+        self._pending = pending
+        self._to_select: str | None = None
 
     @property
     def shown(self) -> list[Status]:
         return [item for item in self.items if isinstance(item, Status)]
 
+    def selected(self) -> Status:
+        """The run under the cursor, for a key that min_list_width one."""
+        if self.current is None:
+            raise InputError("No run is selected. n starts one.")
+        return self.current
+
     def marked_runs(self) -> list[Status]:
-        return [status for status in self.overview.runs if status.name in self.marked]
+        return [status for status in self._overview.runs if status.name in self.marked]
+
+    def require_marked(self) -> list[Status]:
+        if not self.marked:
+            raise InputError("No run is marked. Space marks one, and a marks all.")
+        return self.marked_runs()
+
+    def toggle_mark(self) -> None:
+        self.marked ^= {self.selected().name}
+        self.action_move(1)
+
+    def toggle_all_marks(self) -> None:
+        shown = {status.name for status in self.shown}
+        self.marked = set() if shown <= self.marked else shown
+        self.update(self._overview)
+
+    def search(self, text: str) -> None:
+        """List only the runs that match every word."""
+        self.search_text = text
+        self.update(self._overview)
+
+    def clear_filter_or_marks(self) -> None:
+        if not self.search_text:
+            self.marked = set()
+        self.search("")
 
     def select(self, name: str) -> None:
         """Put the cursor on a run, as soon as it is listed."""
-        self._wanted, self.filter = name, ""
-        self.update(self.overview)
+        self._to_select, self.search_text = name, ""
+        self.update(self._overview)
 
     def update(self, overview: Overview) -> None:
-        """Show these runs, as far as they pass the filter. The cursor stays on its run."""
-        self.overview, runs = overview, overview.runs
+        """Show those of the runs that pass the filter. The cursor stays on its run."""
+        self._overview, runs = overview, overview.runs
         if self.marked:
             self.marked &= {status.name for status in runs}
-        for word in self.filter.casefold().split():
+        for word in self.search_text.casefold().split():
             runs = [status for status in runs if word in _searchable(status)]
         places = {status.name: place for place, status in enumerate(runs)}
         name = self.current.name if self.current else ""
-        if self._wanted in places:
-            name, self._wanted = self._wanted, None
+        if self._to_select in places:
+            name, self._to_select = self._to_select, None
         self.show(list(runs), places.get(name, self.cursor))
 
     def on_rows_moved(self) -> None:
-        counts: Counter[str] = Counter(status.state for status in self.overview.runs)
+        counts: Counter[str] = Counter(status.state for status in self._overview.runs)
         states = [f"{counts[state]} {state}" for state in ("running", "paused", "queued", "failed") if counts[state]]
         notes = [
-            f"filter: {self.filter}" if self.filter else "",
+            f"filter: {self.search_text}" if self.search_text else "",
             f"{len(self.marked)} marked" if self.marked else "",
-            f"parallel: {self.overview.parallel or 'auto'}",
+            f"parallel: {self._overview.parallel or 'auto'}",
             f"{self.cursor + 1}/{len(self.items)}" if self.items else "",
         ]
         self.entitle(" · ".join(["Runs", *states]), " · ".join(filter(None, notes)))
@@ -112,8 +145,8 @@ class RunList(Rows[Status]):
         palette, state = self.palette, state_of(item)
         name, progress, trend, columns = _widths(width)
         glyph, colour = _STATES[state][0], getattr(palette, _STATES[state][1])
-        if doing := self.pending.get(item.name) or (item.stopping and item.live and "stopping"):
-            glyph, state, colour = "◔", doing, palette.cyan
+        if activity := self._pending.get(item.name) or (item.stopping and item.live and "stopping"):
+            glyph, state, colour = "◔", activity, palette.cyan
         marked = item.name in self.marked
         start = [
             Text.assemble(
@@ -133,8 +166,8 @@ class RunList(Rows[Status]):
 
 
 def _widths(width: int) -> tuple[int, int, int, list[_Column]]:
-    """Of the name, the progress bar and the sparkline, and the columns between them."""
-    columns = [column for column in _COLUMNS if width >= column.needs]
+    """The widths of the name, the progress bar and the sparkline, and the other columns that fit."""
+    columns = [column for column in _COLUMNS if width >= column.min_list_width]
     free = max(18, width - 23 - sum(column.width + 1 for column in columns))
     progress, trend = free // 5, free // 4
     return free - progress - trend, progress, trend, columns

@@ -25,6 +25,10 @@ class Welcome(Clickable):
         self._folder = folder
         self.busy = False
 
+    def set_busy(self, busy: bool) -> None:
+        self.busy = busy
+        self.redraw()
+
     def draw(self, width: int, height: int) -> list[Text]:
         palette = self.palette
         lines = [Text.assemble((row[:16], palette.accent), (row[18:], palette.violet)) for row in _LOGO]
