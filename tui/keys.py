@@ -18,10 +18,11 @@ class Key(NamedTuple):
 
     @property
     def shown(self) -> list[str]:
-        return [_SIGNS.get(key, key).replace("ctrl+", "^") for key in self.keys.split(",")]
+        """Each alternative, as the user sees it."""
+        return [_SYMBOLS.get(key, key).replace("ctrl+", "^") for key in self.keys.split(",")]
 
 
-_SIGNS = {
+_SYMBOLS = {
     "question_mark": "?",
     "slash": "/",
     "colon": ":",
@@ -44,7 +45,7 @@ _CANCEL = Key("escape", "dismiss", "cancel", "Go back")
 KEYS: dict[str, tuple[Key, ...]] = {
     "Runs": (
         Key("n", "new", "new", "Start a new run or sweep"),
-        Key("p", "pause", "pause", "Pause or resume; retry a failed run; train a finished one on"),
+        Key("p", "pause", "pause", "Pause or resume; retry a failed run; train a finished one further"),
         Key("c", "checkpoint", "checkpoint", "Save a checkpoint that is never pruned"),
         Key("r", "live", "live", "Turn the live view on or off"),
         Key("e", "evaluate", "test", "Evaluate the best policy on new episodes"),
@@ -66,7 +67,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
         Key("K", "reorder(-1)", "", "Move a waiting run up the queue"),
         Key("J", "reorder(1)", "", "Move a waiting run down the queue"),
         Key("plus", "parallel(1)", "", "Train more runs at once"),
-        Key("minus", "parallel(-1)", "", "Train fewer runs at once; below one, as many as fill the cores"),
+        Key("minus", "parallel(-1)", "", "Train fewer runs at once; from one, go back to automatic"),
     ),
     "App": (
         Key("slash", "find", "find", "Filter the runs; in the log, search it"),
@@ -85,7 +86,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
         Key("pageup", "page(-1)", "", "A page up"),
         Key("home,g", "edge(-1)", "", "To the top"),
         Key("end,G", "edge(1)", "", "To the end, where the log follows new lines"),
-        Key("enter", "choose", "", "Open the row; in the log, go to the match before"),
+        Key("enter", "choose", "", "Open the row; in the log, go to the previous match"),
     ),
     "Live view": (
         Key("f", "freeze", "freeze", "Freeze the picture, or play on"),
@@ -96,8 +97,8 @@ KEYS: dict[str, tuple[Key, ...]] = {
     "Watch": (Key("q,escape,ctrl+c", "app.quit", "quit", "Quit"),),
     "Chart": (
         Key("right,l", "metric(1)", "metric", "The next metric"),
-        Key("left,h", "metric(-1)", "", "The metric before"),
-        Key("a", "axis", "x axis", "Steps, episodes or time on x"),
+        Key("left,h", "metric(-1)", "", "The previous metric"),
+        Key("a", "axis", "x axis", "Show steps, episodes or time on the x axis"),
         Key("plus", "smooth(1)", "smoother", "Smooth more"),
         Key("minus", "smooth(-1)", "rougher", "Smooth less"),
         _BACK,
@@ -117,9 +118,9 @@ KEYS: dict[str, tuple[Key, ...]] = {
     ),
     "Settings": (
         Key("ctrl+s", "start", "start", "Start the run, or queue the sweep"),
-        Key("enter", "accept", "choose", "Choose among the setting's values, or go to the next"),
+        Key("enter", "accept", "choose", "Choose among the setting's values, or go to the next setting"),
         Key("ctrl+f", "find", "find", "Find a setting"),
-        Key("ctrl+r", "reset", "reset", "Put the preset's value back"),
+        Key("ctrl+r", "reset", "reset", "Restore the preset's value"),
         Key("ctrl+t", "save", "save preset", "Save these settings under a name"),
         Key("ctrl+y", "copy", "", "Copy the command line"),
         _CANCEL,
@@ -132,7 +133,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
     "Help": (Key("escape,q,question_mark", "dismiss", "back", "Go back"),),
 }
 MAIN_GROUPS = ("Runs", "Queue", "App")
-# For a list that is steered while a text field has the focus.
+# The arrow and page keys, for a list that moves while a text field has the focus.
 STEERING = tuple(key._replace(keys=key.keys.split(",")[0]) for key in KEYS["Lists and the log"][:4])
 # The key bar's word for p, in the states in which it does not pause.
 _RESUME_LABELS = {"paused": "resume", "stopped": "resume", "failed": "retry", "finished": "train more"}
@@ -153,5 +154,5 @@ def keys_for_run(status: Status | None) -> list[Key]:
 
 
 def bindings(*groups: str, extra: tuple[Key, ...] = ()) -> list[BindingType]:
-    """With priority, a key's action is done before the next key is routed, so fast typing lands in the right field."""
+    """Priority bindings finish their action before the next key is routed, so fast typing lands in the right field."""
     return [Binding(key.keys, key.action, key.help, priority=True) for key in (*keys_of(*groups), *extra)]

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymdeck.engine.analysis.chart import Axes, Line, Plot, draw_chart, ticks
-from gymdeck.tui.data.record import MOST_LOG_BYTES, LogTail
+from gymdeck.tui.data.record import MAX_LOG_BYTES, LogTail
 from gymdeck.tui.data.runs import RunScanner
-from gymdeck.tui.data.series import MOST_ROWS, Series, smoothed
-from gymdeck.tui.drawing.marks import elide, short, sparkline
+from gymdeck.tui.data.series import MAX_ROWS, Series, smoothed
+from gymdeck.tui.formatting import elide, short_number, sparkline
 from tests.tui.driving import stored
 
 
@@ -28,7 +28,7 @@ def test_a_long_table_is_sampled_evenly_and_keeps_both_ends(tmp_path, pieces):
             table.write(rows(range(start, start + size)))
         assert series.refresh()
     points = series.points("x", "y")
-    assert MOST_ROWS / 3 < len(points) <= MOST_ROWS + 1
+    assert MAX_ROWS / 3 < len(points) <= MAX_ROWS + 1
     assert (points[0][0], points[-1][0]) == (100_000, 299_999)
     assert all(y == 2 * x for x, y in points)
     assert 0.4 < sum(x < 200_000 for x, _ in points) / len(points) < 0.6
@@ -70,7 +70,7 @@ def test_only_the_end_of_a_huge_log_is_kept(tmp_path):
     tail = LogTail(file)
     tail.refresh()
     assert tail.content[1][-2:] == ["299999,599998", "100%"]
-    assert sum(map(len, tail.content[1])) < MOST_LOG_BYTES
+    assert sum(map(len, tail.content[1])) < MAX_LOG_BYTES
 
 
 def test_the_scanner_rereads_only_what_changed(deck):
@@ -104,7 +104,7 @@ def test_lines_that_end_in_one_cell_keep_their_letters():
 def test_numbers_worked_by_hand():
     assert smoothed([(0, 2), (1, 8)], 0.5) == [(0, 2), (1, 6)]
     assert ticks(-130, 310, 5) == [-100, 0, 100, 200, 300]
-    assert [short(value) for value in (300.0, 12_345, 999_999, -0.000123)] == ["300", "12.3k", "1M", "-1.2e-4"]
+    assert [short_number(value) for value in (300.0, 12_345, 999_999, -0.000123)] == ["300", "12.3k", "1M", "-1.2e-4"]
     assert elide("sweep-gamma=0.9-seed1", 13) == "swee….9-seed1"
 
 

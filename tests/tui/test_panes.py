@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from gymdeck.tui.keys import MAIN_GROUPS, keys_of
+from gymdeck.tui.screens.main import MainScreen
 from tests.tui.driving import stored, write_table
 
 
@@ -29,6 +31,33 @@ async def test_typing_a_filter_triggers_no_run_key(deck, open_app):
         await user.press("escape")
         assert not user.main.runs.marked
     assert {status.state for status in deck.home.statuses()} == {"stopped"}
+
+
+def test_every_key_of_the_main_screen_has_an_action():
+    actions = {key.action.partition("(")[0] for key in keys_of(*MAIN_GROUPS, "Live view")}
+    assert {name for name in actions if "." not in name and not hasattr(MainScreen, f"action_{name}")} == set()
+
+
+async def test_the_search_field_closes_when_the_focus_leaves_it_and_the_filter_stays(deck, open_app):
+    for name in ("apple", "pear"):
+        stored(deck, name)
+    async with open_app() as user:
+        await user.press("/", *"app")
+        await user.sees("enter keep", "Metrics · apple")
+        await user.pilot.click("LogPane")
+        await user.sees("filter: app", "q quit")
+        assert user.main.focused is user.main.dashboard.logs and not user.main.dashboard.search.display
+
+
+async def test_escape_leaves_the_zoom_before_the_filter_even_if_no_run_matches(deck, open_app):
+    stored(deck, "apple")
+    async with open_app() as user:
+        await user.press("z", "/", *"pear", "enter")
+        assert "Metrics" not in user.text()
+        await user.press("escape")
+        await user.sees("Metrics", "filter: pear")
+        await user.press("escape")
+        await user.sees("Metrics · apple")
 
 
 async def test_deleting_asks_by_name_and_enter_cancels(deck, open_app):

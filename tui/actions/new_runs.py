@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from gymdeck.engine.runs.folder import Run
 from gymdeck.tui.jobs import in_thread
-from gymdeck.tui.paths import shortest, unused
+from gymdeck.tui.paths import display_path, unused_path
 from gymdeck.tui.screens.base import BaseScreen
 
 if TYPE_CHECKING:
@@ -46,9 +46,9 @@ class NewRunActions:
 
     async def clone(self, run: Run, changes: dict[str, str] | None = None, suffix: str = "clone") -> None:
         """Open the form with a run's settings. `changes` are values as the user would type them, by setting."""
-        name = unused(self._home.path, f"{run.name[:80]}-{suffix}").name
+        name = unused_path(self._home.path, f"{run.name[:80]}-{suffix}").name
         texts = {"name": name, **(changes or {})}
-        await self._open_form(f"New run · like {run.name}", shortest(run.config_file), texts)
+        await self._open_form(f"New run · like {run.name}", display_path(run.config_file), texts)
 
     async def branch(self, run: Run, checkpoint: str) -> None:
         """A clone that starts from a checkpoint's weights."""

@@ -8,7 +8,7 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import number
 from gymdeck.tui.jobs import in_process
-from gymdeck.tui.paths import shortest, unused
+from gymdeck.tui.paths import display_path, unused_path
 from gymdeck.tui.screens.base import BaseScreen
 from gymdeck.tui.screens.dialogs import Option, Picker, Prompt
 
@@ -40,15 +40,15 @@ class PolicyActions:
         await prompt.ask(lambda options: self.evaluate(status, checkpoint, *options))
 
     def save_video(self, status: Status, checkpoint: str = "best") -> None:
-        path = unused(self._home / status.name, f"video-{checkpoint}", ".mp4")
+        path = unused_path(self._home / status.name, f"video-{checkpoint}", ".mp4")
         arguments = ["video", "--checkpoint", checkpoint, "-o", str(path)]
-        self._run_command(status, "Recording", arguments, lambda _: f"Saved {shortest(path)}")
+        self._run_command(status, "Recording", arguments, lambda _: f"Saved {display_path(path)}")
 
     async def export(self, status: Status, checkpoint: str = "best") -> None:
         def export_as(kind: str) -> None:
-            path = unused(self._home / status.name, f"policy-{checkpoint}", f".{kind}")
+            path = unused_path(self._home / status.name, f"policy-{checkpoint}", f".{kind}")
             arguments = ["export", "--checkpoint", checkpoint, "--format", kind, "-o", str(path)]
-            self._run_command(status, "Exporting", arguments, lambda _: f"Exported {shortest(path)}")
+            self._run_command(status, "Exporting", arguments, lambda _: f"Exported {display_path(path)}")
 
         options = [Option(kind, kind, purpose) for kind, purpose in _FORMATS.items()]
         await Picker(f"Export {_title(checkpoint)} of {status.name}", options).ask(export_as)

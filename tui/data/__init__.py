@@ -1,1 +1,1 @@
-"""Following run folders as they change, in bounded time and memory."""
+"""Reading run folders as they change, in bounded time and memory."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from gymdeck.engine.runs.folder import Run, Table
 from gymdeck.tui.data.series import Series
 
-MOST_LOG_BYTES = 1_000_000
+MAX_LOG_BYTES = 1_000_000
 _LONGEST_LINE = 2000
 _TABLES: tuple[Table, ...] = ("metrics", "evaluations")
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -22,7 +22,7 @@ class LogTail:
         try:
             if (size := self._path.stat().st_size) == self._size:
                 return False
-            start = max(self._read_to if size > self._size else 0, size - MOST_LOG_BYTES)
+            start = max(self._read_to if size > self._size else 0, size - MAX_LOG_BYTES)
             with self._path.open("rb") as file:
                 file.seek(start)
                 data = file.read(size - start)
@@ -36,7 +36,7 @@ class LogTail:
         fresh = _ESCAPES.sub("", data.decode(errors="replace")).split("\n")[:-1]
         # A progress bar redraws its line after each carriage return.
         lines = lines + [line.rstrip().rpartition("\r")[2][:_LONGEST_LINE].expandtabs(4) for line in fresh]
-        excess = max(0, len(lines) - MOST_LOG_BYTES // 100)
+        excess = max(0, len(lines) - MAX_LOG_BYTES // 100)
         self.content = dropped + excess, lines[excess:]
         return True
 

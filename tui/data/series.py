@@ -1,10 +1,10 @@
-"""A run's CSV table, followed as it grows. A long one is sampled evenly, so its size costs nothing."""
+"""A run's CSV table, followed as it grows. A long one is sampled evenly, so reading it stays fast."""
 
 import math
 from pathlib import Path
 from typing import BinaryIO
 
-MOST_ROWS = 1200
+MAX_ROWS = 1200
 _LONGEST_ROW = 4096
 Points = list[tuple[float, float]]
 
@@ -15,7 +15,7 @@ class Series:
         self._stamp: tuple[int, int] | None = None
         # The header and the rows, replaced as one so that another thread can read them at any time.
         self._table: tuple[list[str], list[list[float]]] = ([], [])
-        self._forget()
+        self._reset()
 
     def points(self, x: str, y: str) -> Points:
         """The rows in which both columns hold a finite number."""
@@ -31,7 +31,7 @@ class Series:
         return bool(rows) and column in header and rows[-1][header.index(column)] == math.inf
 
     def refresh(self) -> bool:
-        """Read what is new, and say whether anything was."""
+        """Read new rows. Returns whether the file changed."""
         try:
             found = self._path.stat()
             if (stamp := (found.st_size, found.st_mtime_ns)) == self._stamp:
@@ -43,9 +43,9 @@ class Series:
         self._stamp = stamp
         return True
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._rows: list[list[float]] = []
-        # The last row that was taken and where it starts, and the bytes to pass over after each.
+        # The last sampled row, its offset in the file, and how many bytes to skip between samples.
         self._last, self._last_at, self._gap = b"", 0, 0
 
     def _read(self, file: BinaryIO, size: int) -> None:
@@ -53,16 +53,16 @@ class Series:
         header = first.decode("utf-8-sig", "replace").replace('"', "").strip().split(",")
         file.seek(self._last_at)
         if file.read(len(self._last)) != self._last:
-            self._forget()  # A resume cut the table back.
+            self._reset()  # A resume cut the table back.
         if not self._rows:
             file.seek(len(first))
             typical = len(file.readline(_LONGEST_ROW))
-            self._gap = max(0, size // (MOST_ROWS * 3 // 4) - typical)
+            self._gap = max(0, size // (MAX_ROWS * 3 // 4) - typical)
             file.seek(len(first))
         while line := self._next_line(file):
             self._last, self._last_at = line, file.tell() - len(line)
             self._rows.append(_parse(line, len(header)))
-            if len(self._rows) > MOST_ROWS:
+            if len(self._rows) > MAX_ROWS:
                 self._rows, self._gap = self._rows[::2], 2 * self._gap + len(line) // 2
         file.seek(max(self._last_at + len(self._last), len(first), size - _LONGEST_ROW))
         newest = file.read(_LONGEST_ROW).split(b"\n")[-2:-1]

@@ -1,10 +1,11 @@
-"""The zoomed chart."""
+"""The full-screen chart of one run, or of the marked runs."""
 
 import asyncio
 import time
+from collections.abc import Iterable
 
 import msgspec
-from textual.app import ComposeResult
+from textual.widget import Widget
 
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.runs.folder import Run
@@ -15,26 +16,25 @@ from gymdeck.tui.jobs import in_process, in_thread
 from gymdeck.tui.keys import bindings
 from gymdeck.tui.screens.base import BaseScreen
 from gymdeck.tui.widgets.chart_view import ChartView
-from gymdeck.tui.widgets.key_bar import KeyBar
 
 _SMOOTHINGS = (0.0, 0.3, 0.6, 0.8, 0.9, 0.95, 0.99)
-# The comparison covers any number of runs; this many are also drawn one by one.
-_MOST_LINES = 24
-# Comparing again and again may take this share of a core from the runs.
+# At most this many runs get a line of their own. The comparison covers them all.
+_MAX_LINES = 24
+# The comparison is repeated as the runs grow, using at most this share of a core.
 _COMPARING_SHARE = 0.1
 
 
 class ChartScreen(BaseScreen):
+    KEYS = "Chart"
     BINDINGS = bindings("Chart")
 
     def __init__(self, runs: list[Run], target: float | None) -> None:
         super().__init__()
         self._runs, self._outdated = runs, True
-        self.view = ChartView([Record(run) for run in runs[:_MOST_LINES]], target)
+        self.view = ChartView([Record(run) for run in runs[:_MAX_LINES]], target)
 
-    def compose(self) -> ComposeResult:
+    def contents(self) -> Iterable[Widget]:
         yield self.view
-        yield KeyBar("Chart")
 
     def on_mount(self) -> None:
         self._changed()
@@ -59,7 +59,7 @@ class ChartScreen(BaseScreen):
 
     def _changed(self) -> None:
         title = self._runs[0].name if len(self._runs) == 1 else f"{len(self._runs)} marked runs"
-        self.view.entitle(f"Chart · {title}", self.view.describe())
+        self.view.set_titles(f"Chart · {title}", self.view.describe())
         self.view.redraw()
 
     async def _follow(self) -> None:
@@ -73,7 +73,7 @@ class ChartScreen(BaseScreen):
             await asyncio.sleep(1)
 
     async def _compare(self) -> None:
-        self.view.excuse = "Comparing the settings…"
+        self.view.placeholder = "Comparing the settings…"
         while True:
             began = time.monotonic()
             if self._outdated:
@@ -82,6 +82,6 @@ class ChartScreen(BaseScreen):
                     answer = await in_process("gymdeck.engine.view.comparison", *(str(run.path) for run in self._runs))
                     self.view.compared = msgspec.json.decode(answer, type=Compared)
                 except RunError as error:
-                    self.view.compared, self.view.excuse = None, f"No comparison: {error}"
+                    self.view.compared, self.view.placeholder = None, f"No comparison: {error}"
                 self._changed()
             await asyncio.sleep(1 + (time.monotonic() - began) / _COMPARING_SHARE)

@@ -10,31 +10,31 @@ from textual.widget import Widget
 
 from gymdeck.engine.runs.checkpoints import list_checkpoints
 from gymdeck.engine.runs.folder import Run
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.formatting import cell
 from gymdeck.tui.jobs import in_thread
 from gymdeck.tui.keys import bindings
 from gymdeck.tui.screens.dialogs import Dialog
-from gymdeck.tui.widgets.lines import Rows
+from gymdeck.tui.widgets.rows import Rows
 
 
-class Saved(NamedTuple):
+class CheckpointRow(NamedTuple):
     # What --checkpoint takes.
-    which: str
+    name: str
     steps: str
     kind: str
     size: str
     time: str
 
 
-class _List(Rows[Saved]):
+class _CheckpointList(Rows[CheckpointRow]):
     def draw_header(self, width: int) -> list[Text]:
-        header = self.draw_row(Saved("checkpoint", "steps", "", "size", "saved"), width)
+        header = self.draw_row(CheckpointRow("checkpoint", "steps", "", "size", "saved"), width)
         header.stylize(self.palette.muted)
         return [header] if self.items else [header, Text("Nothing is saved yet. On a live run, c saves one.")]
 
-    def draw_row(self, item: Saved, width: int) -> Text:
+    def draw_row(self, item: CheckpointRow, width: int) -> Text:
         cells = [
-            cell(item.which, 10, "bold"),
+            cell(item.name, 10, "bold"),
             cell(item.steps, 11, right=True),
             cell(item.kind, 21, self.palette.muted),
         ]
@@ -50,7 +50,7 @@ class Checkpoints(Dialog[tuple[str, str]]):
 
     def __init__(self, run: Run) -> None:
         super().__init__(f"Checkpoints · {run.name}")
-        self._run, self.rows = run, _List()
+        self._run, self.rows = run, _CheckpointList()
 
     def contents(self) -> Iterable[Widget]:
         yield self.rows
@@ -61,28 +61,28 @@ class Checkpoints(Dialog[tuple[str, str]]):
 
     async def action_use(self, action: str) -> None:
         saved = self.rows.current
-        if saved and action == "branch" and saved.which == "best":
+        if saved and action == "branch" and saved.name == "best":
             self.deck.say("best holds only a policy. A new run starts from a numbered checkpoint.", "warning")
         elif saved:
-            await self.answer((action, saved.which))
+            await self.answer((action, saved.name))
 
     async def _load(self) -> None:
-        found = await in_thread(_list_saved, self._run)
-        names, current = [saved.which for saved in found], self.rows.current
+        found = await in_thread(_checkpoint_rows, self._run)
+        names, current = [saved.name for saved in found], self.rows.current
         if found != self.rows.items:
-            self.rows.show(list(found), names.index(current.which) if current and current.which in names else 0)
+            self.rows.show(list(found), names.index(current.name) if current and current.name in names else 0)
 
 
-def _list_saved(run: Run) -> list[Saved]:
+def _checkpoint_rows(run: Run) -> list[CheckpointRow]:
     files = [("best", "", "best in evaluation", run.best_file)] + [
         (str(each.number), f"{each.env_steps:,}", "kept" if each.kept else "automatic", each.path)
         for each in reversed(list_checkpoints(run))
     ]
     found = []
-    for which, steps, kind, path in files:
+    for name, steps, kind, path in files:
         with suppress(FileNotFoundError):  # Not evaluated yet, or pruned just now.
             stat = path.stat()
             time = f"{datetime.fromtimestamp(stat.st_mtime):%b %d %H:%M}"
             size = f"{stat.st_size / 1e6:,.1f} MB" if stat.st_size >= 1e6 else f"{stat.st_size / 1e3:.0f} kB"
-            found.append(Saved(which, steps, kind, size, time))
+            found.append(CheckpointRow(name, steps, kind, size, time))
     return found

@@ -14,14 +14,14 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from gymdeck.engine.errors import InputError
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.formatting import cell
 from gymdeck.tui.keys import STEERING, bindings
 from gymdeck.tui.screens.base import BaseScreen
 from gymdeck.tui.theme import palette_of
 from gymdeck.tui.widgets.backdrop import backdrop
 from gymdeck.tui.widgets.controls import Field, Note
-from gymdeck.tui.widgets.key_bar import KeyBar
-from gymdeck.tui.widgets.lines import Rows, printable
+from gymdeck.tui.widgets.rows import Rows
+from gymdeck.tui.widgets.text_widget import printable
 
 Result = TypeVar("Result")
 Item = TypeVar("Item")
@@ -30,7 +30,7 @@ Item = TypeVar("Item")
 class Dialog(BaseScreen, Generic[Result]):
     """A titled box over the screen below, with its group of keys at the foot."""
 
-    KEYS: ClassVar[str] = "Dialogs"
+    KEYS = "Dialogs"
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -39,27 +39,23 @@ class Dialog(BaseScreen, Generic[Result]):
         self.box = Vertical(id="box")
         self.box.border_title = Text(printable(title))
 
-    def contents(self) -> Iterable[Widget]:
-        raise NotImplementedError
-
     def compose(self) -> ComposeResult:
         with self.box:
-            yield from self.contents()
-            yield KeyBar(self.KEYS)
+            yield from super().compose()
 
     def render_line(self, y: int) -> Strip:
         strip = self._backdrop[y] if y < len(self._backdrop) else Strip([])
         return strip.adjust_cell_length(self.size.width, Style(bgcolor=palette_of(self.app.current_theme).background))
 
     async def ask(self, then: Callable[[Result], object] | None = None) -> None:
-        """Open, ready for the next key. `then` gets the answer, and is not called if the user cancels."""
+        """Open the dialog and focus it. `then` gets the answer, and is not called if the user cancels."""
         self._then = then or self._then
         self._backdrop = backdrop(self.app.screen, palette_of(self.app.current_theme))
         await self.app.push_screen(self)
         self.set_focus(next(widget for widget in self.query("*") if widget.can_focus), scroll_visible=False)
 
     async def answer(self, result: Result) -> None:
-        """Unlike with `dismiss`, what follows from the answer is done before the next key."""
+        """Close the dialog and call `then`. Unlike a `dismiss` callback, it runs before the next key is handled."""
         self.dismiss()
         if inspect.isawaitable(outcome := self._then(result)):
             await outcome
@@ -94,17 +90,17 @@ class Confirm(Dialog[None]):
 
 
 class Prompt(Dialog[Any]):
-    """Asks for a line of text, and answers with what `parse` makes of it. `parse` refuses with InputError."""
+    """Asks for a line of text, and answers with `parse(text)`. `parse` raises InputError for bad text."""
 
     BINDINGS = bindings("Dialogs")
 
     def __init__(self, title: str, explanation: str, value: str, parse: Callable[[str], Any]) -> None:
         super().__init__(title)
         self._explanation, self._parse, self.problem = explanation, parse, ""
-        self._field, self._verdict = Field(self._check, value), Note(lambda: [(self.problem, "bad")], "verdict")
+        self._field, self._error_note = Field(self._check, value), Note(lambda: [(self.problem, "bad")], "error")
 
     def contents(self) -> Iterable[Widget]:
-        return Note(lambda: [(self._explanation, "text")]), self._field, self._verdict
+        return Note(lambda: [(self._explanation, "text")]), self._field, self._error_note
 
     def on_mount(self) -> None:
         self._field.select_all()
@@ -120,7 +116,7 @@ class Prompt(Dialog[Any]):
             value = self._parse(self._field.value.strip())
         except InputError as error:
             self.problem = str(error)
-        self._verdict.redraw()
+        self._error_note.redraw()
         return value
 
 
@@ -141,8 +137,8 @@ class Steered(Dialog[Result], Generic[Result, Item]):
     def action_page(self, pages: int) -> None:
         self.rows.action_page(pages)
 
-    def passes(self, *texts: str) -> bool:
-        """Whether the texts hold every word that was typed."""
+    def matches(self, *texts: str) -> bool:
+        """Whether the texts contain every word that was typed."""
         return all(word in " ".join(texts).casefold() for word in self.field.value.casefold().split())
 
 
@@ -178,9 +174,9 @@ class Picker(Steered[str, Option]):
         self.rows.show(list(self._options), values.index(self._current) if self._current in values else 0)
 
     def typed(self) -> None:
-        fitting = [option for option in self._options if self.passes(option.label, option.detail)]
-        fitting.sort(key=lambda option: (option.label != self.field.value, not self.passes(option.label)))
-        self.rows.show(list(fitting))
+        matching = [option for option in self._options if self.matches(option.label, option.detail)]
+        matching.sort(key=lambda option: (option.label != self.field.value, not self.matches(option.label)))
+        self.rows.show(list(matching))
 
     async def action_accept(self) -> None:
         if option := self.rows.current:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from rich.text import Text
 from textual.widget import Widget
 
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.formatting import cell
 from gymdeck.tui.keys import KEYS, Key, bindings
 from gymdeck.tui.screens.dialogs import Dialog
-from gymdeck.tui.widgets.lines import Rows
+from gymdeck.tui.widgets.rows import Rows
 
 _UNLISTED = ("Watch", "Search", "Dialogs", "Help")
 

@@ -8,12 +8,12 @@ from rich.text import Text
 from textual.widget import Widget
 
 from gymdeck.engine.config.presets import Preset, list_presets
-from gymdeck.tui.drawing.marks import cell, elide, short
+from gymdeck.tui.formatting import cell, elide, short_number
 from gymdeck.tui.jobs import in_thread
 from gymdeck.tui.keys import STEERING, bindings
 from gymdeck.tui.screens.dialogs import Steered
 from gymdeck.tui.widgets.controls import Note
-from gymdeck.tui.widgets.lines import Rows
+from gymdeck.tui.widgets.rows import Rows
 
 # Families that are not named here come between Atari and the studies.
 _ORDER = {"walkers": -4, "classic control": -3, "grid worlds": -2, "atari": -1, "yours": 2}
@@ -33,7 +33,7 @@ class _Presets(Rows[Preset]):
         return [self._columns(("preset", "agent", "target", "time", ""), width, self.palette.muted)]
 
     def draw_row(self, item: Preset, width: int) -> Text:
-        target = "" if item.target is None else short(item.target)
+        target = "" if item.target is None else short_number(item.target)
         return self._columns((item.name, item.agent, target, item.typical_time, item.description), width, "")
 
     def _columns(self, texts: tuple[str, ...], width: int, style: str) -> Text:
@@ -64,8 +64,8 @@ class PresetBrowser(Steered[Choice, Preset]):
         self.attempt(self._load)
 
     def typed(self) -> None:
-        fitting = [each for each in self._presets or () if self.passes(*map(str, each))]
-        families = itertools.groupby(fitting, lambda preset: preset.family)
+        matching = [each for each in self._presets or () if self.matches(*map(str, each))]
+        families = itertools.groupby(matching, lambda preset: preset.family)
         items = [item for family, presets in families for item in (family, *presets)]
         named = [at for at, item in enumerate(items) if isinstance(item, Preset) and item.name == self.field.value]
         self.rows.show(items, named[0] if named else 0)
@@ -80,7 +80,7 @@ class PresetBrowser(Steered[Choice, Preset]):
         await self._choose(edit=True)
 
     async def _choose(self, edit: bool) -> None:
-        await self._load()  # The key may have been quicker than the list.
+        await self._load()  # The key may come before the presets have loaded.
         if preset := self.rows.current:
             await self.answer(Choice(None, True) if preset is _ANY else Choice(preset.name, edit))
 
@@ -96,7 +96,7 @@ class PresetBrowser(Steered[Choice, Preset]):
             return [("No preset fits." if self._presets else "", "muted")]
         facts = [
             f"{preset.agent} on {preset.env}" if preset.env else "",
-            "" if preset.target is None else f"target return {short(preset.target)}",
+            "" if preset.target is None else f"target return {short_number(preset.target)}",
             f"about {preset.typical_time}" if preset.typical_time else "",
         ]
         command = "" if preset is _ANY else f"$ gymdeck train {preset.name}"

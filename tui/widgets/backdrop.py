@@ -9,16 +9,16 @@ from textual.screen import Screen
 from textual.strip import Strip
 
 from gymdeck.tui.theme import Palette
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.widgets.text_widget import TextWidget
 
-# Pictures make no sense without their colours.
+# The live view's block characters, which are only noise without their colours.
 _WITHOUT_PICTURES = str.maketrans(dict.fromkeys("▘▝▀▖▌▞▛", " "))
 
 
 def backdrop(screen: Screen[Any], palette: Palette) -> list[Strip]:
     """A faint, still copy of a screen's text. A translucent screen takes several times as long to open."""
     rows = [""] * screen.size.height
-    for widget in sorted(screen.query(Lines), key=lambda widget: widget.region.x):
+    for widget in sorted(screen.query(TextWidget), key=lambda widget: widget.region.x):
         left, top, width, height = widget.region
         for y, strip in enumerate(widget.render_lines(Region(0, 0, width, height)), top):
             if 0 <= y < len(rows):

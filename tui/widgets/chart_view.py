@@ -10,11 +10,11 @@ from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import AXES, METRICS, Metric
 from gymdeck.tui.data.record import Record
 from gymdeck.tui.data.series import smoothed
-from gymdeck.tui.drawing.marks import cell, elide, short
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.formatting import cell, elide, short_number
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 
-class ChartView(Lines, can_focus=True):
+class ChartView(TextWidget, can_focus=True):
     def __init__(self, records: list[Record], target: float | None) -> None:
         super().__init__(classes="panel")
         self.records, self._target = records, target
@@ -22,7 +22,7 @@ class ChartView(Lines, can_focus=True):
         self.axis, self.smoothing = "env_steps", 0.6
         self.compared: Compared | None = None
         # Shown in place of the comparison's table, while there is none.
-        self.excuse = ""
+        self.placeholder = ""
 
     def on_click(self, event: Click) -> None:
         if (index := event.style.meta.get("metric")) is not None:
@@ -36,8 +36,8 @@ class ChartView(Lines, can_focus=True):
         room = height - len(below) - 2
         if any(curve.points for curve in curves):
             target = self._target if metric.is_return else None
-            format_x = duration if self.axis == "seconds" else short
-            axes = Axes(format_x, short, label_width=7, label_colour=palette.muted, line_colour=palette.line)
+            format_x = duration if self.axis == "seconds" else short_number
+            axes = Axes(format_x, short_number, label_width=7, label_colour=palette.muted, line_colour=palette.line)
             body = draw_chart(curves, width - 1, room, axes, target)
         else:
             body = [Text()] * room
@@ -89,12 +89,12 @@ class ChartView(Lines, can_focus=True):
         if len(self.records) > 1:
             for index, record in enumerate(self.records):
                 line += Text.assemble(("━━ ", self._colour(index)), f"{record.run.name}  ")
-            return [cell(line, width), cell(f" {self.excuse}", width, palette.muted)]
+            return [cell(line, width), cell(f" {self.placeholder}", width, palette.muted)]
         if values := [y for _, y in self.metric.points(self.records[0], self.axis)]:
             for word, value in {"last": values[-1], "lowest": min(values), "highest": max(values)}.items():
-                line += Text.assemble((f"{word} ", palette.muted), (f"{short(value)}   ", "bold"))
+                line += Text.assemble((f"{word} ", palette.muted), (f"{short_number(value)}   ", "bold"))
         if self._target is not None and self.metric.is_return:
-            line += Text.assemble(("╌╌ target ", palette.muted), (short(self._target), "bold"))
+            line += Text.assemble(("╌╌ target ", palette.muted), (short_number(self._target), "bold"))
         if self.metric.diverged(self.records[0]):
             line.append("   now NaN", f"bold {palette.bad}")
         return [line]
@@ -104,7 +104,7 @@ class ChartView(Lines, can_focus=True):
         palette, table = self.palette, self.compared.table
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         columns = list(range(1, len(widths)))
-        # Where room is short, the interquartile mean goes first, then the time, then the steps.
+        # In a narrow pane, columns are dropped: the interquartile mean, then the time, then the steps.
         for column in (3, 6, 5):
             if sum(widths[each] + 2 for each in columns) + min(widths[0], 30) + 5 > width:
                 columns.remove(column)

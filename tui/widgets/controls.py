@@ -1,4 +1,4 @@
-"""Small parts of dialogs."""
+"""A text field and a block of wrapped text, for dialogs."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 
 class Field(Input):
@@ -23,9 +23,9 @@ class Field(Input):
     ]
 
     def __init__(self, changed: Callable[[], None], value: str = "", placeholder: str = "") -> None:
-        self._tell = changed
+        self._on_change = changed
         super().__init__(value, placeholder, max_length=2000, select_on_focus=False)
-        # An idle app draws nothing.
+        # A blinking cursor would keep an idle app drawing.
         self.cursor_blink = False
 
     def write(self, text: str) -> None:
@@ -33,16 +33,16 @@ class Field(Input):
 
     def watch_value(self) -> None:
         if self.is_mounted:
-            self._tell()
+            self._on_change()
 
 
-class Note(Lines):
-    """Wrapped paragraphs, which `write` gives as text and the name of a colour in the palette."""
+class Note(TextWidget):
+    """Wrapped paragraphs. `paragraphs()` returns each as its text and the name of a colour in the palette."""
 
-    def __init__(self, write: Callable[[], list[tuple[str, str]]], classes: str = "") -> None:
+    def __init__(self, paragraphs: Callable[[], list[tuple[str, str]]], classes: str = "") -> None:
         super().__init__(classes=classes)
-        self._write = write
+        self._paragraphs = paragraphs
 
     def draw(self, width: int, height: int) -> list[Text]:
-        paragraphs = [(text, getattr(self.palette, colour)) for text, colour in self._write() if text]
+        paragraphs = [(text, getattr(self.palette, colour)) for text, colour in self._paragraphs() if text]
         return [line for text, colour in paragraphs for line in self.wrap(text, width, colour)]

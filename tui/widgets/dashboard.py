@@ -8,7 +8,7 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.view.messages import LIVE
 from gymdeck.tui.data.monitor import Changes, RunMonitor
-from gymdeck.tui.paths import shortest
+from gymdeck.tui.paths import display_path
 from gymdeck.tui.widgets.live_view import LiveView
 from gymdeck.tui.widgets.log_pane import LogPane
 from gymdeck.tui.widgets.metrics_pane import MetricsPane
@@ -21,7 +21,7 @@ class Dashboard(Vertical):
     def __init__(self, monitor: RunMonitor) -> None:
         super().__init__()
         self.runs, self.metrics, self.logs, self.live = RunList(monitor.pending), MetricsPane(), LogPane(), LiveView()
-        self.welcome, self.search = Welcome(shortest(monitor.home.path)), SearchField()
+        self.welcome, self.search = Welcome(display_path(monitor.home.path)), SearchField()
         self._left = Vertical(self.metrics, self.logs, id="left")
         self._lower = Horizontal(self._left, self.live, id="lower")
         self._monitor = monitor

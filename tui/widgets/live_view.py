@@ -19,9 +19,9 @@ from textual.strip import Strip
 from gymdeck.engine.processes import spawn
 from gymdeck.engine.view.messages import LIVE, Frame, Span, View
 from gymdeck.engine.words import number
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.formatting import cell
 from gymdeck.tui.jobs import start_worker
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 _FRAME_PROCESS = "gymdeck.engine.view.stream"
 _CAPTION_HEIGHT = 2
@@ -30,7 +30,7 @@ _LONGEST_FRAME = 2**25
 _SECONDS_BEFORE_SWITCHING = 0.25
 
 
-class LiveView(Lines, can_focus=True):
+class LiveView(TextWidget, can_focus=True):
     class Failed(Message):
         pass
 
@@ -82,12 +82,12 @@ class LiveView(Lines, can_focus=True):
         self._tell()
 
     def render_line(self, y: int) -> Strip:
-        width, height = self._room
+        width, height = self._drawn_size
         if not self._rows:
             return super().render_line(y)
         if y >= height - _CAPTION_HEIGHT:
             return self.to_strip(self._actions(width) if y == height - 1 else self._scores(width), width)
-        spans, base = self._rows[y] if y < len(self._rows) else [], self._base
+        spans, base = self._rows[y] if y < len(self._rows) else [], self._drawn_style
         length = sum(len(span[0]) for span in spans)
         margin = max(0, width - length) // 2
         segments = [Segment(" " * margin, base), *(Segment(text, _style(*colours)) for text, *colours in spans)]
@@ -162,7 +162,7 @@ class LiveView(Lines, can_focus=True):
             "frozen" if self._frozen else "" if self._speed == 1 else f"×{self._speed:g}",
             f"{frame.source} · trained {frame.env_steps:,} steps" if frame.source else "",
         ]
-        self.entitle(f"Live view · {name}", " · ".join(filter(None, notes)))
+        self.set_titles(f"Live view · {name}", " · ".join(filter(None, notes)))
 
     def _scores(self, width: int) -> Text:
         frame, muted = self.frame, self.palette.muted

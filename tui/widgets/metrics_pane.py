@@ -11,14 +11,14 @@ from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
 from gymdeck.tui.data.record import Record
-from gymdeck.tui.drawing.marks import cell, short, sparkline
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.formatting import cell, short_number, sparkline
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
 _SHORT_NAMES = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
 
 
-class MetricsPane(Lines, can_focus=True):
+class MetricsPane(TextWidget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [("enter", "screen.chart")]
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class MetricsPane(Lines, can_focus=True):
             self._status, self._record = status, record
             self.redraw()
         task = f"{status.agent} · {status.env} · seed {status.seed}" if status else ""
-        self.entitle(f"Metrics · {status.name}" if status else "Metrics", task)
+        self.set_titles(f"Metrics · {status.name}" if status else "Metrics", task)
 
     def set_note(self, status: Status, activity: str, text: str) -> None:
         """Replace a run's note about this activity. Empty text removes it."""
@@ -120,7 +120,7 @@ class MetricsPane(Lines, can_focus=True):
         if metric.diverged(record):
             return Text.assemble(("NaN", f"bold {self.palette.bad}"))
         points = metric.points(record)
-        return Text.assemble((short(points[-1][1] if points else None), "bold"))
+        return Text.assemble((short_number(points[-1][1] if points else None), "bold"))
 
     def _spark_row(self, record: Record, metric: Metric, width: int) -> Text:
         spark = sparkline([y for _, y in metric.points(record)], width - 20)
@@ -134,9 +134,9 @@ class MetricsPane(Lines, can_focus=True):
         plot = Plot([Line(points, colour)], width - 7, height - 1, target, palette.muted)
         title = Text.assemble((f"{metric.title} ", f"bold {colour}"), self._latest(record, metric), " ")
         title.append("─" * (width - len(title)), palette.line)
-        labels = {0: short(plot.y_range[1]), height - 2: short(plot.y_range[0])} if points else {}
+        labels = {0: short_number(plot.y_range[1]), height - 2: short_number(plot.y_range[0])} if points else {}
         if target is not None:
-            labels[plot.row_of(target)] = short(target)
+            labels[plot.row_of(target)] = short_number(target)
         rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.rows()))
         return [title, *rows]
 

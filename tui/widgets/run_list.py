@@ -1,4 +1,4 @@
-"""The runs pane: one row for each run."""
+"""The runs pane: one row for each run. `rows.py` says why it is not a DataTable."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,8 +10,8 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.runs import Overview
-from gymdeck.tui.drawing.marks import bar, cell, elide, short, sparkline
-from gymdeck.tui.widgets.lines import Rows
+from gymdeck.tui.formatting import bar, cell, elide, short_number, sparkline
+from gymdeck.tui.widgets.rows import Rows
 
 # A glyph for each state, and the name of its colour.
 _STATES = {
@@ -38,11 +38,11 @@ class _Column(NamedTuple):
 _COLUMNS = (
     _Column("environment", 20, 125, lambda status: status.env, right=False),
     _Column("agent", 10, 105, lambda status: status.agent, right=False),
-    _Column("steps", 7, 90, lambda status: short(status.env_steps)),
+    _Column("steps", 7, 90, lambda status: short_number(status.env_steps)),
     _Column("time", 8, 115, lambda status: duration(status.seconds)),
     _Column("left", 8, 0, lambda status: duration(status.seconds_left) if status.state == "running" else ""),
-    _Column("best", 7, 0, lambda status: short(status.best_return)),
-    _Column("target", 7, 140, lambda status: short(status.target)),
+    _Column("best", 7, 0, lambda status: short_number(status.best_return)),
+    _Column("target", 7, 140, lambda status: short_number(status.target)),
 )
 
 
@@ -126,7 +126,7 @@ class RunList(Rows[Status]):
             f"parallel: {self._overview.parallel or 'auto'}",
             f"{self.cursor + 1}/{len(self.items)}" if self.items else "",
         ]
-        self.entitle(" · ".join(["Runs", *states]), " · ".join(filter(None, notes)))
+        self.set_titles(" · ".join(["Runs", *states]), " · ".join(filter(None, notes)))
 
     def draw_header(self, width: int) -> list[Text]:
         name, progress, trend, columns = _widths(width)

@@ -6,8 +6,8 @@ from rich.text import Text
 
 from gymdeck.engine.config.schema import SECTIONS, SETTINGS
 from gymdeck.tui.draft import EXTRAS, LIVE_VIEW, NAME, SEEDS, Draft
-from gymdeck.tui.drawing.marks import cell
-from gymdeck.tui.widgets.lines import Rows
+from gymdeck.tui.formatting import cell
+from gymdeck.tui.widgets.rows import Rows
 
 KEY_WIDTH, VALUE_WIDTH = 37, 24
 _BASICS = (
@@ -44,7 +44,7 @@ class SettingsList(Rows[Entry]):
     def __init__(self, draft: Draft) -> None:
         super().__init__()
         self._draft = draft
-        # What each field is unless changed. These are also the settings that the agent uses.
+        # Each setting's default, as text. Only settings that the agent uses have one.
         self.defaults: dict[str, str] = {}
 
     def text_of(self, key: str) -> str:

@@ -12,7 +12,7 @@ _LOGO = (
     "╰──┤ ╰──┤ ╵ ╵ ╵    ╰──╯ ╰──╴ ╰──╴ ╵ ╲",
     "╶──╯ ╶──╯                            ",
 )
-_OFFERS = (
+_SUGGESTIONS = (
     ("w", "w", "Teach a robot to walk, and watch it learn"),
     ("n", "n", "Choose another task"),
     ("question_mark", "?", "See all the keys"),
@@ -38,14 +38,14 @@ class Welcome(Clickable):
             Text(),
             Text(),
         ]
-        for key, sign, words in _OFFERS:
+        for key, sign, words in _SUGGESTIONS:
             first = key == "w"
-            offer = Text.assemble(
+            suggestion = Text.assemble(
                 (f" {sign} ", f"bold reverse {palette.accent if first else palette.muted}"),
                 (f"  {'Getting ready…' if first and self.busy else words:<41}", "bold" if first else ""),
             )
-            offer.stylize(Style(meta={"key": key}))
-            lines += [offer, Text()]
+            suggestion.stylize(Style(meta={"key": key}))
+            lines += [suggestion, Text()]
         lines += [Text(), Text.assemble((f"Runs are kept in the folder {self._folder}", palette.muted))]
         for line in lines:
             line.pad_left(max(0, width - line.cell_len) // 2)

@@ -1,4 +1,4 @@
-"""What the app and `watch` share: the themes, messages, and ending with the terminal."""
+"""What the app and `gymdeck watch` share: themes, messages, and exiting when the terminal closes."""
 
 import asyncio
 import os
@@ -16,13 +16,13 @@ from gymdeck.engine.errors import InputError, describe
 from gymdeck.engine.runs.home import Home
 from gymdeck.tui.theme import THEMES
 from gymdeck.tui.widgets.controls import Field
-from gymdeck.tui.widgets.lines import printable
+from gymdeck.tui.widgets.text_widget import printable
 
 
-class TerminalApp(App[None], inherit_bindings=False):
+class BaseApp(App[None], inherit_bindings=False):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     TITLE = "gymdeck"
-    # The main screen has a palette of its own, made from the table of keys.
+    # The main screen has its own command palette, made from the table of keys.
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, home: Home) -> None:
@@ -58,7 +58,7 @@ class TerminalApp(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     async def run_action(self, *arguments: Any, **options: Any) -> bool:
-        """A key that cannot act raises InputError, and this says why."""
+        """An action that cannot be done raises InputError, which is shown as a message."""
         try:
             return await super().run_action(*arguments, **options)
         except (InputError, OSError) as error:
@@ -67,7 +67,7 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def action_switch_theme(self) -> None:
         self.theme = "light" if self.current_theme.dark else "dark"
-        with suppress(OSError):  # Where it cannot be kept, the choice still holds until the app ends.
+        with suppress(OSError):  # If the choice cannot be saved, it still holds until the app exits.
             if self.current_theme.dark:
                 self._theme_file.unlink()
             else:
@@ -75,12 +75,12 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         if not self.is_headless:
-            self.set_interval(1, _end_without_terminal)
+            self.set_interval(1, _exit_if_terminal_closed)
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
 
 
-def _end_without_terminal() -> None:
-    """A hang-up's signal does not always arrive, and Textual would then read the dead terminal for ever."""
+def _exit_if_terminal_closed() -> None:
+    """SIGHUP does not always arrive, and Textual would then read the closed terminal for ever."""
     if not os.isatty(0):
         os._exit(128 + signal.SIGHUP)

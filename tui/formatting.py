@@ -1,4 +1,4 @@
-"""Sparklines, bars and short numbers."""
+"""Fitting values into a few cells: sparklines, bars, short numbers and cut text."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ _BLOCKS = "▁▂▃▄▅▆▇"
 
 
 def resample(values: Sequence[float], count: int) -> list[float]:
-    """`count` means of equal parts. A maximum would hide a collapse."""
+    """Split the values into `count` equal parts, and take the mean of each. A maximum would hide a collapse."""
     edges = [index * len(values) // count for index in range(count + 1)]
     parts = (values[start : max(stop, start + 1)] for start, stop in itertools.pairwise(edges))
     return [sum(part) / len(part) for part in parts]
@@ -34,7 +34,7 @@ def bar(share: float, width: int, colour: str, track: str) -> Text:
     return Text.assemble((filled, colour), ("─" * (width - len(filled)), track))
 
 
-def short(value: float | None) -> str:
+def short_number(value: float | None) -> str:
     """A number in about seven characters."""
     if value is None or abs(value) < 10_000:
         return (

@@ -1,1 +1,0 @@
-"""Numbers drawn as text: sparklines, bars and charts."""
