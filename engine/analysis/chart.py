@@ -50,16 +50,23 @@ class Axes(NamedTuple):
     label_width: int = 9
     label_colour: str = ""
     line_colour: str = ""
+    x_from_zero: bool = False
 
 
 class Plot:
     """Lines scaled to fit `width` × `height` cells, without axes. Later lines cover earlier ones."""
 
     def __init__(
-        self, lines: Sequence[Line], width: int, height: int, target: float | None = None, target_colour: str = ""
+        self,
+        lines: Sequence[Line],
+        width: int,
+        height: int,
+        target: float | None = None,
+        target_colour: str = "",
+        x_from_zero: bool = False,
     ) -> None:
         self._width, self._height = max(1, width), max(1, height)
-        self.x_range = _range([x for line in lines for x, _ in line.points])
+        self.x_range = _range([x for line in lines for x, _ in line.points] + ([0.0] if x_from_zero else []))
         traces = [self._y_by_column(line.points) for line in lines]
         bands = [
             (self._y_by_column(line.band.low), self._y_by_column(line.band.high), line.band.colour)
@@ -143,7 +150,7 @@ def draw_chart(lines: Sequence[Line], width: int, height: int, axes: Axes, targe
     """The rows of a plot with both axes."""
     margin = axes.label_width + 2
     plot_width, plot_height = max(2, width - margin), max(1, height - 2)
-    plot = Plot(lines, plot_width, plot_height, target, axes.label_colour)
+    plot = Plot(lines, plot_width, plot_height, target, axes.label_colour, axes.x_from_zero)
     labels = {plot.row_of(y): axes.format_y(y) for y in ticks(*plot.y_range, max(5, plot_height // 3))}
     if target is not None:
         labels[plot.row_of(target)] = axes.format_y(target)
@@ -177,7 +184,7 @@ def text_chart(curves: Sequence["Curve"], axis: "Axis", width: int, height: int 
             curves, itertools.cycle(_TERMINAL_COLOURS), itertools.cycle(string.ascii_letters)
         )
     ]
-    axes, width = Axes(), max(30, width - 1)
+    axes, width = Axes(x_from_zero=True), max(30, width - 1)
     indent = " " * (axes.label_width + 2)
     legend = [
         Text.assemble(indent, (f"{line.letter} ", line.colour), curve.summary.label)

@@ -101,6 +101,11 @@ def test_lines_that_end_in_one_cell_keep_their_letters():
     assert Plot(lines, 4, 1).rows()[0].plain == "⠉⠉ba"
 
 
+def test_an_x_axis_can_start_at_zero():
+    *_, labels = draw_chart([Line([(5000, 1)], "red")], 60, 8, Axes(x_from_zero=True))
+    assert labels.plain.split() == ["0", "2,000", "4,000"]
+
+
 def test_numbers_worked_by_hand():
     assert smoothed([(0, 2), (1, 8)], 0.5) == [(0, 2), (1, 6)]
     assert ticks(-130, 310, 5) == [-100, 0, 100, 200, 300]
