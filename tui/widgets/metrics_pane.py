@@ -123,9 +123,9 @@ class MetricsPane(TextWidget, can_focus=True):
         return Text.assemble((short_number(points[-1][1] if points else None), "bold"))
 
     def _spark_row(self, record: Record, metric: Metric, width: int) -> Text:
-        spark = sparkline([y for _, y in metric.points(record)], width - 20)
+        spark = sparkline([y for _, y in metric.points(record)], width - 21)
         value = cell(self._latest(record, metric), 7, right=True)
-        title = cell(metric.title, 12, self.palette.muted)
+        title = cell(metric.title, 13, self.palette.muted)
         return Text.assemble(title, value, " ", (spark, getattr(self.palette, metric.colour)))
 
     def _tile(self, record: Record, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
