@@ -26,8 +26,8 @@ class Rows(ScrollingText, Generic[Item]):
     class Chosen(Message):
         """Enter or a double click."""
 
-    def __init__(self, *, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
         self.items: list[Item | str] = []
         self.cursor = self._top = self._header_height = 0
 
