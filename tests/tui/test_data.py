@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gymdeck.tui.data.record import MOST_LOG_BYTES, LogTail
-from gymdeck.tui.data.runs import RunWatcher
-from gymdeck.tui.data.series import MOST_ROWS, Series
-from gymdeck.tui.drawing.marks import elide, short, sparkline
-from gymdeck.tui.drawing.plot import Curve, Plot, chart, smoothed, ticks
-from gymdeck.tui.theme import DARK
+from gymdeck.engine.analysis.chart import Axes, Line, Plot, draw_chart, ticks
+from gymdeck.tui.data.record import MAX_LOG_BYTES, LogTail
+from gymdeck.tui.data.runs import RunScanner
+from gymdeck.tui.data.series import MAX_ROWS, Series, smoothed
+from gymdeck.tui.formatting import elide, short_number, sparkline
 from tests.tui.driving import stored
 
 
@@ -29,7 +28,7 @@ def test_a_long_table_is_sampled_evenly_and_keeps_both_ends(tmp_path, pieces):
             table.write(rows(range(start, start + size)))
         assert series.refresh()
     points = series.points("x", "y")
-    assert MOST_ROWS / 3 < len(points) <= MOST_ROWS + 1
+    assert MAX_ROWS / 3 < len(points) <= MAX_ROWS + 1
     assert (points[0][0], points[-1][0]) == (100_000, 299_999)
     assert all(y == 2 * x for x, y in points)
     assert 0.4 < sum(x < 200_000 for x, _ in points) / len(points) < 0.6
@@ -71,19 +70,19 @@ def test_only_the_end_of_a_huge_log_is_kept(tmp_path):
     tail = LogTail(file)
     tail.refresh()
     assert tail.content[1][-2:] == ["299999,599998", "100%"]
-    assert sum(map(len, tail.content[1])) < MOST_LOG_BYTES
+    assert sum(map(len, tail.content[1])) < MAX_LOG_BYTES
 
 
-def test_the_watcher_rereads_only_what_changed(deck):
+def test_the_scanner_rereads_only_what_changed(deck):
     runs = [stored(deck, f"run-{index}") for index in range(3)]
-    watcher = RunWatcher(deck.home)
-    first = watcher.look(set())
+    scanner = RunScanner(deck.home)
+    first = scanner.scan(set())
     assert [status.name for status in first.runs] == ["run-2", "run-1", "run-0"]
-    assert watcher.look(set()) is first
+    assert scanner.scan(set()) is first
     status = runs[0].status()
     status.state = "running"
     runs[0].write_status(status)
-    second = watcher.look(set())
+    second = scanner.scan(set())
     # No worker holds its lock.
     assert second.runs[2].state == "failed"
     assert second.runs[0] is first.runs[0]
@@ -94,13 +93,23 @@ def test_a_sparkline_shows_a_collapse_and_skips_nan():
 
 
 def test_a_plot_puts_dots_where_the_points_are():
-    assert [line.plain for line in Plot([Curve([(0, 0), (3, 3)], "red")], 2, 1, DARK).lines()] == ["⡠⠊"]
+    assert [line.plain for line in Plot([Line([(0, 0), (3, 3)], "red")], 2, 1).rows()] == ["⡠⠊"]
+
+
+def test_lines_that_end_in_one_cell_keep_their_letters():
+    lines = [Line([(0, 0), (3, 3)], "red", letter="a"), Line([(0, 3), (3, 3)], "blue", letter="b")]
+    assert Plot(lines, 4, 1).rows()[0].plain == "⠉⠉ba"
+
+
+def test_an_x_axis_can_start_at_zero():
+    *_, labels = draw_chart([Line([(5000, 1)], "red")], 60, 8, Axes(x_from_zero=True))
+    assert labels.plain.split() == ["0", "2,000", "4,000"]
 
 
 def test_numbers_worked_by_hand():
     assert smoothed([(0, 2), (1, 8)], 0.5) == [(0, 2), (1, 6)]
     assert ticks(-130, 310, 5) == [-100, 0, 100, 200, 300]
-    assert [short(value) for value in (300.0, 12_345, 999_999, -0.000123)] == ["300", "12.3k", "1M", "-1.2e-4"]
+    assert [short_number(value) for value in (300.0, 12_345, 999_999, -0.000123)] == ["300", "12.3k", "1M", "-1.2e-4"]
     assert elide("sweep-gamma=0.9-seed1", 13) == "swee….9-seed1"
 
 
@@ -111,4 +120,4 @@ _NUMBERS = st.floats(-1e299, 1e299)
     st.lists(st.tuples(_NUMBERS, _NUMBERS), max_size=5), st.integers(0, 60), st.integers(0, 12), st.none() | _NUMBERS
 )
 def test_any_points_make_a_chart_of_the_right_height(points, width, height, target):
-    assert len(chart([Curve(smoothed(points, 0.6), "red")], width, height, DARK, target)) == max(3, height)
+    assert len(draw_chart([Line(smoothed(points, 0.6), "red")], width, height, Axes(), target)) == max(3, height)

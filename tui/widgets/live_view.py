@@ -17,9 +17,9 @@ from gymdeck.engine.errors import RunError
 from gymdeck.engine.helper_process import Ended, HelperProcess
 from gymdeck.engine.view.messages import LIVE, Frame, Span, View
 from gymdeck.engine.words import number
-from gymdeck.tui.drawing.marks import cell
+from gymdeck.tui.formatting import cell
 from gymdeck.tui.jobs import next_message, start_worker
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 _FRAME_PROCESS = "gymdeck.engine.view.stream"
 _CAPTION_HEIGHT = 2
@@ -27,7 +27,7 @@ _CAPTION_HEIGHT = 2
 _SECONDS_BEFORE_SWITCHING = 0.25
 
 
-class LiveView(Lines, can_focus=True):
+class LiveView(TextWidget, can_focus=True):
     class Failed(Message):
         pass
 
@@ -55,9 +55,9 @@ class LiveView(Lines, can_focus=True):
         self.playing = None
         self.workers.cancel_node(self)
 
-    def cover(self, covered: bool) -> None:
+    def set_hidden(self, hidden: bool) -> None:
         """Nothing is played while nobody can see it."""
-        self._covered = covered
+        self._covered = hidden
         self._tell()
 
     def action_freeze(self) -> None:
@@ -79,12 +79,12 @@ class LiveView(Lines, can_focus=True):
         self._tell()
 
     def render_line(self, y: int) -> Strip:
-        width, height = self._room
+        width, height = self._drawn_size
         if not self._rows:
             return super().render_line(y)
         if y >= height - _CAPTION_HEIGHT:
             return self.to_strip(self._actions(width) if y == height - 1 else self._scores(width), width)
-        spans, base = self._rows[y] if y < len(self._rows) else [], self._base
+        spans, base = self._rows[y] if y < len(self._rows) else [], self._drawn_style
         length = sum(len(span[0]) for span in spans)
         margin = max(0, width - length) // 2
         segments = [Segment(" " * margin, base), *(Segment(text, _style(*colours)) for text, *colours in spans)]
@@ -144,7 +144,7 @@ class LiveView(Lines, can_focus=True):
             "frozen" if self._frozen else "" if self._speed == 1 else f"×{self._speed:g}",
             f"{frame.source} · trained {frame.env_steps:,} steps" if frame.source else "",
         ]
-        self.entitle(f"Live view · {name}", " · ".join(filter(None, notes)))
+        self.set_titles(f"Live view · {name}", " · ".join(filter(None, notes)))
 
     def _scores(self, width: int) -> Text:
         frame, muted = self.frame, self.palette.muted

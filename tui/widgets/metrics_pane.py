@@ -6,35 +6,40 @@ from rich.text import Text
 from textual.binding import BindingType
 from textual.events import Click
 
+from gymdeck.engine.analysis.chart import Line, Plot
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
 from gymdeck.tui.data.record import Record
-from gymdeck.tui.drawing.marks import cell, short, sparkline
-from gymdeck.tui.drawing.plot import Curve, Plot
-from gymdeck.tui.widgets.lines import Lines
+from gymdeck.tui.formatting import cell, short_number, sparkline
+from gymdeck.tui.widgets.text_widget import TextWidget
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
-_SHORT = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
+_SHORT_NAMES = {"environment": "env", "learning": "learn", "evaluation": "eval", "checkpoints": "save"}
 
 
-class MetricsPane(Lines, can_focus=True):
+class MetricsPane(TextWidget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [("enter", "screen.chart")]
 
     def __init__(self) -> None:
         super().__init__()
         self._status: Status | None = None
         self._record: Record | None = None
-        self._notes: list[str] = []
+        # The progress or result of evaluations, videos and exports: by run (name and creation time), then by activity.
+        self._notes: dict[tuple[str, float], dict[str, str]] = {}
         self._curves: tuple[object, list[Text]] = (None, [])
 
-    def show(self, status: Status | None, record: Record | None, notes: list[str]) -> None:
-        """`notes` are the results of tests, videos and exports."""
-        if (status, record, notes) != (self._status, self._record, self._notes):
-            self._status, self._record, self._notes = status, record, notes
+    def show(self, status: Status | None, record: Record | None) -> None:
+        if (status, record) != (self._status, self._record):
+            self._status, self._record = status, record
             self.redraw()
         task = f"{status.agent} · {status.env} · seed {status.seed}" if status else ""
-        self.entitle(f"Metrics · {status.name}" if status else "Metrics", task)
+        self.set_titles(f"Metrics · {status.name}" if status else "Metrics", task)
+
+    def set_note(self, status: Status, activity: str, text: str) -> None:
+        """Replace a run's note about this activity. Empty text removes it."""
+        self._notes.setdefault((status.name, status.created), {})[activity] = text
+        self.redraw()
 
     def tables_changed(self) -> None:
         self._curves = (None, [])
@@ -75,7 +80,8 @@ class MetricsPane(Lines, can_focus=True):
         for value, word in facts:
             if len(line) + len(value + word) + 1 <= width:
                 line += Text.assemble((value, "bold"), (f" {word}  ", palette.muted))
-        notes = self._notes or status.notices or _advice(status)
+        results = self._notes.get((status.name, status.created), {}).values()
+        notes = list(filter(None, results)) or status.notices or _advice(status)
         return [line, *(part for note in notes for part in self.wrap(note, width, palette.good)[:2])]
 
     def _time_split(self, status: Status, width: int) -> list[Text]:
@@ -86,7 +92,7 @@ class MetricsPane(Lines, can_focus=True):
         parts = [(*part, colour) for part, colour in zip(status.time_split.items(), colours, strict=False)]
         words, strip = Text(), Text()
         for name, seconds, colour in parts:
-            word = f"{name if width >= 70 else _SHORT.get(name, name)} {seconds / total:.0%}"
+            word = f"{name if width >= 70 else _SHORT_NAMES.get(name, name)} {seconds / total:.0%}"
             if seconds / total >= 0.005 and len(words) + len(word) < width - 5:
                 words.append(f" {word} ", colour)
         room, passed = width - len(words) - 5, 0.0
@@ -114,24 +120,24 @@ class MetricsPane(Lines, can_focus=True):
         if metric.diverged(record):
             return Text.assemble(("NaN", f"bold {self.palette.bad}"))
         points = metric.points(record)
-        return Text.assemble((short(points[-1][1] if points else None), "bold"))
+        return Text.assemble((short_number(points[-1][1] if points else None), "bold"))
 
     def _spark_row(self, record: Record, metric: Metric, width: int) -> Text:
-        spark = sparkline([y for _, y in metric.points(record)], width - 20)
+        spark = sparkline([y for _, y in metric.points(record)], width - 21)
         value = cell(self._latest(record, metric), 7, right=True)
-        title = cell(metric.title, 12, self.palette.muted)
+        title = cell(metric.title, 13, self.palette.muted)
         return Text.assemble(title, value, " ", (spark, getattr(self.palette, metric.colour)))
 
     def _tile(self, record: Record, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
         palette, points = self.palette, metric.points(record)
         colour, target = getattr(palette, metric.colour), target if metric.is_return and points else None
-        plot = Plot([Curve(points, colour)], width - 7, height - 1, palette, target)
+        plot = Plot([Line(points, colour)], width - 7, height - 1, target, palette.muted)
         title = Text.assemble((f"{metric.title} ", f"bold {colour}"), self._latest(record, metric), " ")
         title.append("─" * (width - len(title)), palette.line)
-        labels = {0: short(plot.y_range[1]), height - 2: short(plot.y_range[0])} if points else {}
+        labels = {0: short_number(plot.y_range[1]), height - 2: short_number(plot.y_range[0])} if points else {}
         if target is not None:
-            labels[plot.row_of(target)] = short(target)
-        rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.lines()))
+            labels[plot.row_of(target)] = short_number(target)
+        rows = (line + cell(labels.get(y, ""), 7, palette.muted, right=True) for y, line in enumerate(plot.rows()))
         return [title, *rows]
 
 
