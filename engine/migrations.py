@@ -72,7 +72,7 @@ def _policy(policy: dict[str, Any]) -> None:
 
 
 def _rounds(rounds: dict[str, Any]) -> None:
-    for report in filter(None, (rounds["pending"], rounds["acting"])):
+    for report in (rounds[name] for name in ("pending", "acting") if rounds[name]):
         report["metrics"], report["evaluated"] = report.pop("losses"), report.pop("judged")
     for slot in rounds["envs"]["slots"].values():
         slot["carried"] = json.dumps(slot["carried"])

@@ -13,7 +13,7 @@ from gymdeck.engine.config.agents import AGENTS, CUSTOM
 ROOT = Path(__file__).parents[1]
 # From low to high. Each may import those on earlier lines, and those on its own.
 LAYERS = """
-    errors files words archive processes
+    errors files words migrations archive processes
     host
     helper_process
     config

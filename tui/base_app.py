@@ -40,13 +40,13 @@ class BaseApp(App[None], inherit_bindings=False):
         self.run()
         return self.return_code or 0
 
-    def say(self, message: str, severity: SeverityLevel = "information") -> None:
+    def show_message(self, message: str, severity: SeverityLevel = "information") -> None:
         self.clear_notifications()
         seconds = 4 + len(message) / 25
         self.notify(printable(" ".join(message.split())), severity=severity, timeout=seconds, markup=False)
 
     def show_error(self, error: BaseException) -> None:
-        self.say(describe(error), "warning" if isinstance(error, InputError) else "error")
+        self.show_message(describe(error), "warning" if isinstance(error, InputError) else "error")
 
     async def on_event(self, event: events.Event) -> None:
         """Text goes straight into the field that has the focus, so it can never act as a key."""

@@ -134,7 +134,7 @@ KEYS: dict[str, tuple[Key, ...]] = {
 }
 MAIN_GROUPS = ("Runs", "Queue", "App")
 # The arrow and page keys, for a list that moves while a text field has the focus.
-STEERING = tuple(key._replace(keys=key.keys.split(",")[0]) for key in KEYS["Lists and the log"][:4])
+LIST_KEYS = tuple(key._replace(keys=key.keys.split(",")[0]) for key in KEYS["Lists and the log"][:4])
 # The key bar's word for p, in the states in which it does not pause.
 _RESUME_LABELS = {"paused": "resume", "stopped": "resume", "failed": "retry", "finished": "train more"}
 

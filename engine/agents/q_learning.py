@@ -17,7 +17,7 @@ from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.experience import NEXT_MASK, Experience
 from gymdeck.engine.runs.folder import Run
 
-# The row, the action, the reward, the discount (0 at a terminal state), the next row, and its action mask if it has one.
+# The row, action, reward and discount (0 at a terminal state), and then the next row and any action mask of it.
 Step = tuple[int, int, float, float, int, list[bool] | None]
 
 

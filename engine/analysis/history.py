@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gymdeck.engine.archive import DamagedError
-from gymdeck.engine.runs.folder import Run, Table
+from gymdeck.engine.runs.contents import Table
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import read_lines, read_rows
 
 Returns = Literal["evaluation", "training"]

@@ -184,9 +184,9 @@ class _Trial:
         hosts.ask("follow", self._rules(hosts, repeat))
         randoms = [np.random.default_rng(seed + 500 * place) for place in range(hosts.count)]
         seeds = [itertools.count(seed + 500 * place) for place in range(hosts.count)]
-        over, masks = [True] * hosts.count, None
+        over, masks = [True] * hosts.count, b""
         while True:
-            legal = np.frombuffer(masks, bool).reshape(hosts.count, 1, -1) if masks else [None] * hosts.count
+            legal: Any = np.frombuffer(masks, bool).reshape(hosts.count, 1, -1) if masks else [None] * hosts.count
             actions = [
                 random_actions(hosts.facts.actions, random, 1, mask).tolist()[0]
                 for random, mask in zip(randoms, legal, strict=True)

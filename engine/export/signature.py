@@ -3,7 +3,6 @@
 The helpers here do to tensors what a host's encoders and `ActionDecoder` do to arrays.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np

@@ -57,7 +57,9 @@ class ImaginingLearner(LearnerWrapper):
             seen = np.where(going[:, None], following, starts[random.integers(len(starts), size=count)])
         order = random.permutation(count * horizon)[: len(starts)].reshape(real.reward.shape)
         columns = zip(*steps, strict=True)
-        made = [np.concatenate(column)[order].astype(like.dtype) for column, like in zip(columns, real, strict=False)]
+        made = [
+            np.concatenate(column)[order].astype(like.dtype) for column, like in zip(columns, real[:5], strict=True)
+        ]
         return Experience._make([*made, real.valid, {}, ()])
 
     def _explore(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:

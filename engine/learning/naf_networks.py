@@ -11,6 +11,7 @@ from tf_agents.networks import network
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.policy.layers import AnyLayer, Convolutions, Dense, Spread
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE, Network
+from gymdeck.engine.policy.recurrent import Recurrent
 
 _FIRST_DEVIATION = 0.35
 
@@ -18,7 +19,7 @@ _FIRST_DEVIATION = 0.35
 class Part(tf.Module):
     """A chain of layers with its weights. In training, dropout follows each dense layer but the last."""
 
-    def __init__(self, name: str, kit: Kit, layers: Sequence[AnyLayer], dropout: float = 0.0) -> None:
+    def __init__(self, name: str, kit: Kit, layers: Sequence[AnyLayer | Recurrent], dropout: float = 0.0) -> None:
         super().__init__()
         self.chain = Network(tuple(layers))
         self._ops, self._uniform, self._dropout = kit.ops, kit.noise.uniform, dropout

@@ -40,7 +40,7 @@ def found_features(task: Config, agent: str, traits: Traits, values: Mapping[str
         raise InputError(f"{traits.mask_problem} To train without its masks, use --set env.masks=false.")
     if values.get("env.masks") and not traits.masks:
         raise InputError(
-            f'env.masks is set, but {task.env.id} has no action_masks(), and no "action_mask" in its info or observation.'
+            f'env.masks is set, but {task.env.id} has no action_masks(), nor "action_mask" in its info or observation.'
         )
     if values.get("replay.hindsight") and (traits.goal_problem or not traits.goals):
         cause = traits.goal_problem or "it needs compute_reward(), and achieved_goal and desired_goal in observations"

@@ -20,7 +20,7 @@ class Replay:
     def __init__(
         self, rows: int, observed: Mapping[str, np.ndarray], action: np.ndarray, flags: Sequence[str] = ()
     ) -> None:
-        """`observed` and `action` are one tick's, as examples. `flags` are figures to mark an episode's last step with."""
+        """`observed` and `action` are one tick's, as examples. `flags` are figures to mark last steps with."""
         self.rows, self.count, self.flags = rows, len(action), flags
         shape = (rows, self.count)
         self.arrays = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.contents import RunFolder
 
 
 class Checkpoint(NamedTuple):
@@ -16,11 +16,11 @@ class Checkpoint(NamedTuple):
     path: Path
 
 
-def checkpoint_path(run: Run, number: int, env_steps: int, kept: bool) -> Path:
+def checkpoint_path(run: RunFolder, number: int, env_steps: int, kept: bool) -> Path:
     return run.checkpoints / f"{number:06d}-step-{env_steps}{'-kept' if kept else ''}.npz"
 
 
-def list_checkpoints(run: Run) -> list[Checkpoint]:
+def list_checkpoints(run: RunFolder) -> list[Checkpoint]:
     """Oldest first."""
     found = []
     for path in run.checkpoints.glob("*.npz"):
@@ -29,7 +29,7 @@ def list_checkpoints(run: Run) -> list[Checkpoint]:
     return sorted(found)
 
 
-def find_checkpoint(run: Run, which: str) -> Checkpoint:
+def find_checkpoint(run: RunFolder, which: str) -> Checkpoint:
     """The checkpoint with that number, or the newest for "last"."""
     checkpoints = list_checkpoints(run)
     if not checkpoints:

@@ -1,61 +1,30 @@
-"""One run's folder: where everything lies, and its config and status."""
+"""One run: whether it exists and has a worker, its present status, and changing that or its config."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import is_locked, locked, replacing, write_whole
+from gymdeck.engine.runs.contents import RunFolder
+from gymdeck.engine.runs.rebuild import rebuild_status
 from gymdeck.engine.runs.status import Status
 
 if TYPE_CHECKING:
     from gymdeck.engine.config.settings import Config
 
-Table = Literal["metrics", "episodes", "evaluations"]
 DIED = "The worker died: it was killed, or the machine shut down. Resume goes on from the last checkpoint."
-_decode_status: Callable[[bytes], Status] = msgspec.json.Decoder(Status).decode
 
 
-class Run:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.name = path.name
-        self.config_file = path / "config.toml"
-        self.status_file = path / "status.json"
-        self.origin_file = path / "origin.json"
-        self.trained_file = path / "trained.json"
-        self.lock_file = path / "worker.lock"
-        self.log_file = path / "run.log"
-        self.commands = path / "commands"
-        self.checkpoints = path / "checkpoints"
-        self.replay = self.checkpoints / "replay"
-        self.superseded = path / "superseded"
-        self.tensorboard = path / "tensorboard"
-        # Copies of the user's environment and agent files, used when the originals are gone.
-        self.code = path / "code"
-        self.best_file = path / "best.npz"
-        self.live_file = path / "live.npz"
-        self.start_file = path / "start.npz"
-        self.safe_file = path / "safe.npz"
-
-    def table_file(self, table: Table) -> Path:
-        return self.path / f"{table}.csv"
-
+class Run(RunFolder):
     def exists(self) -> bool:
         """Whether gymdeck made this folder. Other projects have a config.toml too, or a copy of a run's."""
         return self.written_status() is not None or self._has_other_marks()
-
-    def config(self) -> Config:
-        # Imported here because `ls` and `show` need no config, and have to start quickly.
-        from gymdeck.engine.config.toml_file import read_config
-
-        return read_config(self.config_file)
 
     def write_config(self, config: Config, status: Status | None = None) -> None:
         """With a status, a full disk changes neither of the two."""
@@ -85,15 +54,6 @@ class Run:
     def status_under_lock(self) -> Status:
         """The status for a caller who has claimed the run, and so knows that it has no worker."""
         return _without_worker(self._stored_status())
-
-    def written_status(self) -> Status | None:
-        """What status.json holds, unless it is missing, damaged or another program's."""
-        with suppress(OSError, ValueError, msgspec.DecodeError):
-            data = self.status_file.read_bytes()
-            # Every field has a default, so any JSON object would decode.
-            if b'"time_split"' in data and (status := _decode_status(data)).env:
-                return status
-        return None
 
     def write_status(self, status: Status) -> None:
         """Only for the holder of the lock."""
@@ -128,8 +88,6 @@ class Run:
         if (status := self.written_status()) is None:
             if not self._has_other_marks():
                 raise self._missing()
-            from gymdeck.engine.runs.rebuild import rebuild_status
-
             status = rebuild_status(self)
         status.name, status.folder = self.name, str(self.path)
         return status

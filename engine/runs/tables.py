@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gymdeck.engine.archive import DamagedError
-from gymdeck.engine.runs.folder import Run, Table
+from gymdeck.engine.runs.contents import Table
+from gymdeck.engine.runs.folder import Run
 
 COLUMNS: dict[Table, dict[str, str]] = {
     "metrics": {

@@ -12,7 +12,8 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.envs.figures import FIGURES
 from gymdeck.engine.learning.learner import Report
-from gymdeck.engine.runs.folder import Run, Table
+from gymdeck.engine.runs.contents import Table
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import COLUMNS
 from gymdeck.engine.training.events import Events
 from gymdeck.engine.training.superseded import Superseded

@@ -1,4 +1,4 @@
-"""The rounds in which collecting, sampling and learning take turns. Nothing here depends on the time, or on which algorithm learns."""
+"""The rounds in which collecting, sampling and learning take turns. They depend on no clock and no algorithm."""
 
 import time
 from concurrent.futures import Future

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.files import write_whole
-from gymdeck.engine.runs.folder import Run, Table
+from gymdeck.engine.runs.contents import Table
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import COLUMNS, scan
 from gymdeck.engine.training.superseded import Superseded
 

@@ -171,7 +171,7 @@ class Trainer:
         status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
 
     def _close(self) -> Iterator[None]:
-        """Evaluate the last policy and write a last row. A larger budget goes on from the checkpoint before all this."""
+        """Evaluate the last policy and write a last row. A larger budget resumes from the checkpoint before this."""
         self._closing = True
         evaluator, config, steps = self.evaluator, self.config, self.rounds.envs.env_steps
         while (

@@ -27,9 +27,13 @@ def show_action(facts: Facts, spec: ActionSpec, action: Any) -> list[tuple[str, 
         for place, value in enumerate(values[columns][:_MOST_SHOWN].tolist()):
             name = ".".join(map(str, (*part.path, *([place] if part.size > 1 or not part.path else []))))
             if part.counts:
-                shown_values.append((f"{name}={int(value) + part.starts[place]}", value / max(1, part.counts[place] - 1)))
+                shown_values.append(
+                    (f"{name}={int(value) + part.starts[place]}", value / max(1, part.counts[place] - 1))
+                )
             else:
-                shown_values.append((known[place] if len(known) == len(values) == part.size else name, min(max(value, -1), 1)))
+                shown_values.append(
+                    (known[place] if len(known) == len(values) == part.size else name, min(max(value, -1), 1))
+                )
     return shown_values[:_MOST_SHOWN]
 
 

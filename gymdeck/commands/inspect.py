@@ -9,7 +9,7 @@ import typer
 
 from gymdeck.commands.options import HomeOption, JsonOption, RunArgument
 from gymdeck.commands.output import note, print_json, print_status, print_table
-from gymdeck.engine.runs.folder import Table
+from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.queue import revive
 from gymdeck.engine.words import duration, number

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymdeck.engine.analysis.chart import Axes, Line, Plot, draw_chart, ticks
-from gymdeck.tui.data.record import MAX_LOG_BYTES, LogTail
+from gymdeck.tui.data.run_files import MAX_LOG_BYTES, LogTail
 from gymdeck.tui.data.runs import RunScanner
 from gymdeck.tui.data.series import MAX_ROWS, Series, smoothed
 from gymdeck.tui.formatting import elide, short_number, sparkline

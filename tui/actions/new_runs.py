@@ -20,7 +20,7 @@ class NewRunActions:
 
         `on_started` gets the first new run's name, and whether to show it in the live view.
         """
-        self._screen, self._home = screen, screen.deck.home
+        self._screen, self._home = screen, screen.base_app.home
         self._on_starting, self._on_started = on_starting, on_started
 
     async def choose_preset(self) -> None:
@@ -41,8 +41,8 @@ class NewRunActions:
                 self._on_starting(False)
 
         self._on_starting(True)
-        self._screen.deck.say(f"Getting {preset} ready…")
-        self._screen.attempt(start)
+        self._screen.base_app.show_message(f"Getting {preset} ready…")
+        self._screen.in_background(start)
 
     async def clone(self, run: Run, changes: dict[str, str] | None = None, suffix: str = "clone") -> None:
         """Open the form with a run's settings. `changes` are values as the user would type them, by setting."""

@@ -22,7 +22,7 @@ _FORMATS = {
 class PolicyActions:
     def __init__(self, screen: BaseScreen, set_note: Callable[[Status, str, str], None]) -> None:
         """`set_note(run, activity, text)` shows a command's progress, and then its result."""
-        self._screen, self._home, self._set_note = screen, screen.deck.home.path, set_note
+        self._screen, self._home, self._set_note = screen, screen.base_app.home.path, set_note
         # The run's name and the activity, for each command under way.
         self._running: set[tuple[str, str]] = set()
 
@@ -57,7 +57,7 @@ class PolicyActions:
         """`report` turns the command's JSON output into a sentence."""
         job = status.name, activity
         if job in self._running:
-            self._screen.deck.say(f"Still {activity.lower()} {status.name}.")
+            self._screen.base_app.show_message(f"Still {activity.lower()} {status.name}.")
             return
 
         async def perform() -> None:
@@ -65,14 +65,14 @@ class PolicyActions:
             try:
                 output = await in_process("gymdeck", *arguments, status.name, "--home", str(self._home), "--json")
                 result = report(json.loads(output))
-                self._screen.deck.say(f"{status.name}: {result}")
+                self._screen.base_app.show_message(f"{status.name}: {result}")
             finally:
                 self._running.remove(job)
                 self._set_note(status, activity, result)
 
         self._running.add(job)
         self._set_note(status, activity, f"{activity}…")
-        self._screen.attempt(perform)
+        self._screen.in_background(perform)
 
 
 def _parse_episodes(text: str) -> list[str]:

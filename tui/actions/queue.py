@@ -34,4 +34,4 @@ class QueueActions:
                 await in_thread(edit, self._monitor.home, *arguments, finish=True)
             self._monitor.poll_soon()
 
-        self._screen.attempt(perform)
+        self._screen.in_background(perform)

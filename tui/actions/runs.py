@@ -97,14 +97,14 @@ class RunActions:
                 try:
                     await in_thread(work, self._monitor.run_of(status), finish=activity == "deleting")
                     if message:
-                        self._screen.deck.say(message)
+                        self._screen.base_app.show_message(message)
                 except (InputError, RunError, OSError) as error:
-                    self._screen.deck.show_error(error)
+                    self._screen.base_app.show_error(error)
                 finally:
                     self._monitor.end_request(status.name, activity)
 
         self._monitor.start_request((status.name for status in statuses), activity)
-        self._screen.attempt(perform)
+        self._screen.in_background(perform)
 
 
 def _require_live(status: Status, advice: str) -> None:

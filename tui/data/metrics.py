@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from gymdeck.engine.runs.folder import Table
-from gymdeck.tui.data.record import Record
+from gymdeck.engine.runs.contents import Table
+from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.data.series import Points
 
 
@@ -18,10 +18,10 @@ class Metric(NamedTuple):
     def is_return(self) -> bool:
         return self.column.endswith("return")
 
-    def points(self, record: Record, axis: str = "env_steps") -> Points:
+    def points(self, record: RunFiles, axis: str = "env_steps") -> Points:
         return record.tables[self.table].points(axis, self.column)
 
-    def diverged(self, record: Record) -> bool:
+    def diverged(self, record: RunFiles) -> bool:
         return record.tables[self.table].diverged(self.column)
 
 
@@ -41,7 +41,7 @@ METRICS = (
 AXES = {"env_steps": "steps", "episodes": "episodes", "seconds": "time"}
 
 
-def available(records: list[Record]) -> list[Metric]:
+def available(records: list[RunFiles]) -> list[Metric]:
     """The four that every run shows, and the others if they hold anything but zeros."""
     extra = [each for each in METRICS[4:] if any(y for record in records for _, y in each.points(record))]
     return [*METRICS[:4], *extra]

@@ -9,7 +9,7 @@ from gymdeck.engine.errors import describe
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
-from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.data.runs import Overview, RunScanner, is_active
 
 _ACTIVE_POLL_SECONDS, _IDLE_POLL_SECONDS = 0.5, 1.0
@@ -28,7 +28,7 @@ class RunMonitor:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.overview = Overview([])
-        self.record: Record | None = None
+        self.record: RunFiles | None = None
         # By run name: what was requested and has not happened yet, such as "pausing".
         self.pending: dict[str, str] = {}
         self._scanner = RunScanner(home)
@@ -48,11 +48,11 @@ class RunMonitor:
         with suppress(OSError):  # The first poll meets the same error, and reports it.
             self.overview = self._scanner.scan(set())
 
-    def select(self, status: Status | None) -> Record | None:
+    def select(self, status: Status | None) -> RunFiles | None:
         """Follow this run's tables and log from now on."""
         # The name alone is not enough: a new run can take that of a deleted one.
         if (identity := (status.name, status.created) if status else None) != self._selected:
-            self.record, self._selected = Record(self.run_of(status)) if status else None, identity
+            self.record, self._selected = RunFiles(self.run_of(status)) if status else None, identity
             self.poll_soon()
         return self.record
 

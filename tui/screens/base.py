@@ -20,7 +20,7 @@ class BaseScreen(Screen[None], inherit_bindings=False):
     KEYS: ClassVar[str]
 
     @property
-    def deck(self) -> BaseApp:
+    def base_app(self) -> BaseApp:
         return cast(BaseApp, self.app)
 
     def contents(self) -> Iterable[Widget]:
@@ -30,13 +30,13 @@ class BaseScreen(Screen[None], inherit_bindings=False):
         yield from self.contents()
         yield KeyBar(self.KEYS)
 
-    def attempt(self, work: Callable[[], Awaitable[Any]], only_newest: str = "") -> None:
+    def in_background(self, work: Callable[[], Awaitable[Any]], only_newest: str = "") -> None:
         """Await `work()` in the background until the screen closes, and show the error if it fails."""
 
         async def reporting() -> None:
             try:
                 await work()
             except Exception as error:
-                self.deck.show_error(error)
+                self.base_app.show_error(error)
 
         start_worker(self, reporting, only_newest)

@@ -11,7 +11,7 @@ from gymdeck.engine.errors import RunError
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.view.messages import Compared
 from gymdeck.tui.data.metrics import AXES, available
-from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.jobs import in_process, in_thread
 from gymdeck.tui.keys import bindings
 from gymdeck.tui.screens.base import BaseScreen
@@ -31,16 +31,16 @@ class ChartScreen(BaseScreen):
     def __init__(self, runs: list[Run], target: float | None) -> None:
         super().__init__()
         self._runs, self._outdated = runs, True
-        self.view = ChartView([Record(run) for run in runs[:_MAX_LINES]], target)
+        self.view = ChartView([RunFiles(run) for run in runs[:_MAX_LINES]], target)
 
     def contents(self) -> Iterable[Widget]:
         yield self.view
 
     def on_mount(self) -> None:
         self._changed()
-        self.attempt(self._follow)
+        self.in_background(self._follow)
         if len(self._runs) > 1:
-            self.attempt(self._compare)
+            self.in_background(self._compare)
 
     def action_metric(self, step: int) -> None:
         metrics = self.view.metrics

@@ -56,13 +56,15 @@ class Checkpoints(Dialog[tuple[str, str]]):
         yield self.rows
 
     def on_mount(self) -> None:
-        self.attempt(self._load)
-        self.set_interval(2, lambda: self.attempt(self._load))
+        self.in_background(self._load)
+        self.set_interval(2, lambda: self.in_background(self._load))
 
     async def action_use(self, action: str) -> None:
         saved = self.rows.current
         if saved and action == "branch" and saved.name == "best":
-            self.deck.say("best holds only a policy. A new run starts from a numbered checkpoint.", "warning")
+            self.base_app.show_message(
+                "best holds only a policy. A new run starts from a numbered checkpoint.", "warning"
+            )
         elif saved:
             await self.answer((action, saved.name))
 

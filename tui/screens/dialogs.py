@@ -15,7 +15,7 @@ from textual.widgets import Button
 
 from gymdeck.engine.errors import InputError
 from gymdeck.tui.formatting import cell
-from gymdeck.tui.keys import STEERING, bindings
+from gymdeck.tui.keys import LIST_KEYS, bindings
 from gymdeck.tui.screens.base import BaseScreen
 from gymdeck.tui.theme import palette_of
 from gymdeck.tui.widgets.backdrop import backdrop
@@ -120,15 +120,15 @@ class Prompt(Dialog[Any]):
         return value
 
 
-class Steered(Dialog[Result], Generic[Result, Item]):
+class ListDialog(Dialog[Result], Generic[Result, Item]):
     """A dialog whose field keeps the focus, while the arrows move through a list."""
 
     def __init__(self, title: str, rows: Rows[Item], placeholder: str = "") -> None:
         super().__init__(title)
-        self.rows, self.field = rows, Field(self.typed, placeholder=placeholder)
+        self.rows, self.field = rows, Field(self.text_changed, placeholder=placeholder)
         rows.can_focus = False
 
-    def typed(self) -> None:
+    def text_changed(self) -> None:
         raise NotImplementedError
 
     def action_move(self, rows: int) -> None:
@@ -156,8 +156,8 @@ class _Options(Rows[Option]):
         return label + cell(item.detail, width - len(label), self.palette.muted)
 
 
-class Picker(Steered[str, Option]):
-    BINDINGS = bindings("Dialogs", extra=STEERING)
+class Picker(ListDialog[str, Option]):
+    BINDINGS = bindings("Dialogs", extra=LIST_KEYS)
 
     def __init__(self, title: str, options: list[Option], current: str = "") -> None:
         rows = _Options()
@@ -173,7 +173,7 @@ class Picker(Steered[str, Option]):
         values = [option.value for option in self._options]
         self.rows.show(list(self._options), values.index(self._current) if self._current in values else 0)
 
-    def typed(self) -> None:
+    def text_changed(self) -> None:
         matching = [option for option in self._options if self.matches(option.label, option.detail)]
         matching.sort(key=lambda option: (option.label != self.field.value, not self.matches(option.label)))
         self.rows.show(list(matching))

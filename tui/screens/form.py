@@ -15,19 +15,19 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import check_name
 from gymdeck.tui.draft import DECIDING, Draft
 from gymdeck.tui.jobs import in_process, in_thread
-from gymdeck.tui.keys import STEERING, bindings
-from gymdeck.tui.screens.dialogs import Option, Picker, Prompt, Steered
+from gymdeck.tui.keys import LIST_KEYS, bindings
+from gymdeck.tui.screens.dialogs import ListDialog, Option, Picker, Prompt
 from gymdeck.tui.widgets.controls import Note
 from gymdeck.tui.widgets.settings_list import KEY_WIDTH, Entry, SettingsList, value_width
 
 _TYPING_PAUSE = 0.4
 
 
-class SettingsForm(Steered[list[Run], Entry]):
+class SettingsForm(ListDialog[list[Run], Entry]):
     """Answers with the runs that it queued."""
 
     KEYS = "Settings"
-    BINDINGS = bindings("Settings", extra=STEERING)
+    BINDINGS = bindings("Settings", extra=LIST_KEYS)
     DEFAULT_CLASSES = "large"
 
     def __init__(self, title: str, draft: Draft) -> None:
@@ -72,7 +72,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         elif key == "agent.name" and not self._typed:
             await self._pick(key, self._fitting_agents())
         elif key == "env.id" and not self._typed:
-            self.attempt(self._pick_environment, only_newest="environments")
+            self.in_background(self._pick_environment, only_newest="environments")
         else:
             self.action_move(1)
 
@@ -88,15 +88,17 @@ class SettingsForm(Steered[list[Run], Entry]):
     def action_copy(self) -> None:
         if command := self._command():
             self.app.copy_to_clipboard(command)
-            self.deck.say("Copied the command line.")
+            self.base_app.show_message("Copied the command line.")
 
     async def action_save(self) -> None:
         async def save(name: str) -> None:
             await in_thread(self.draft.copy().save, name, finish=True)
-            self.deck.say(f"Saved. It is under “yours” in the presets, and `gymdeck train {name}` runs it.")
+            self.base_app.show_message(
+                f"Saved. It is under “yours” in the presets, and `gymdeck train {name}` runs it."
+            )
 
         prompt = Prompt("Save as a preset", "A name for these settings:", "", check_name)
-        await prompt.ask(lambda name: self.attempt(partial(save, name)))
+        await prompt.ask(lambda name: self.in_background(partial(save, name)))
 
     def action_start(self) -> None:
         if wrong := next(filter(self.draft.problem_with, self.draft.texts), None):
@@ -104,7 +106,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         else:
             self._starting = True
             self._note.redraw()
-            self.attempt(self._start)
+            self.in_background(self._start)
 
     async def _start(self) -> None:
         try:
@@ -138,7 +140,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         self.field.placeholder = self.list.defaults.get(self._key, "")
         self.field.select_all()
 
-    def typed(self) -> None:
+    def text_changed(self) -> None:
         if self._key and self.field.value != self._shown:
             self._shown, self._typed = self.field.value, True
             self._record(self._key, self.field.value.strip())
@@ -165,7 +167,7 @@ class SettingsForm(Steered[list[Run], Entry]):
         await Picker(key, options, self.list.text_of(key)).ask(partial(self._put, key))
 
     async def _pick_environment(self) -> None:
-        self.deck.say("Listing the environments…")
+        self.base_app.show_message("Listing the environments…")
         ids = json.loads(await in_process("gymdeck.engine.view.environments"))
         self.app.clear_notifications()
         if self.is_active:
@@ -177,7 +179,7 @@ class SettingsForm(Steered[list[Run], Entry]):
 
     def _check_soon(self, delay: float) -> None:
         self.checking = True
-        self.attempt(partial(self._check, delay), only_newest="check")
+        self.in_background(partial(self._check, delay), only_newest="check")
 
     async def _check(self, delay: float) -> None:
         await asyncio.sleep(delay)

@@ -27,7 +27,7 @@ class MainScreen(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.monitor = RunMonitor(self.deck.home)
+        self.monitor = RunMonitor(self.base_app.home)
         self.dashboard, self._key_bar = Dashboard(self.monitor), KeyBar()
         self.runs = self.dashboard.runs
         self._run_actions = RunActions(self, self.monitor)
@@ -41,7 +41,7 @@ class MainScreen(BaseScreen):
 
     def on_mount(self) -> None:
         self._update_key_bar()
-        start_worker(self, partial(self.monitor.poll_forever, self.deck.show_error))
+        start_worker(self, partial(self.monitor.poll_forever, self.base_app.show_error))
 
     def on_screen_suspend(self) -> None:
         self.dashboard.live.set_hidden(True)

@@ -10,8 +10,8 @@ from textual.widget import Widget
 from gymdeck.engine.config.presets import Preset, list_presets
 from gymdeck.tui.formatting import cell, elide, short_number
 from gymdeck.tui.jobs import in_thread
-from gymdeck.tui.keys import STEERING, bindings
-from gymdeck.tui.screens.dialogs import Steered
+from gymdeck.tui.keys import LIST_KEYS, bindings
+from gymdeck.tui.screens.dialogs import ListDialog
 from gymdeck.tui.widgets.controls import Note
 from gymdeck.tui.widgets.rows import Rows
 
@@ -47,9 +47,9 @@ class _Presets(Rows[Preset]):
         return Text(" ").join(cells)
 
 
-class PresetBrowser(Steered[Choice, Preset]):
+class PresetBrowser(ListDialog[Choice, Preset]):
     KEYS = "Presets"
-    BINDINGS = bindings("Presets", extra=STEERING)
+    BINDINGS = bindings("Presets", extra=LIST_KEYS)
     DEFAULT_CLASSES = "large"
 
     def __init__(self) -> None:
@@ -61,9 +61,9 @@ class PresetBrowser(Steered[Choice, Preset]):
         return self.field, self.rows, self._details
 
     def on_mount(self) -> None:
-        self.attempt(self._load)
+        self.in_background(self._load)
 
-    def typed(self) -> None:
+    def text_changed(self) -> None:
         matching = [each for each in self._presets or () if self.matches(*map(str, each))]
         families = itertools.groupby(matching, lambda preset: preset.family)
         items = [item for family, presets in families for item in (family, *presets)]
@@ -86,10 +86,10 @@ class PresetBrowser(Steered[Choice, Preset]):
 
     async def _load(self) -> None:
         if self._presets is None:
-            found = await in_thread(list_presets, self.deck.home.presets)
+            found = await in_thread(list_presets, self.base_app.home.presets)
             if self._presets is None:
                 self._presets = [*sorted(found, key=_rank), _ANY]
-                self.typed()
+                self.text_changed()
 
     def _describe(self) -> list[tuple[str, str]]:
         if (preset := self.rows.current) is None:

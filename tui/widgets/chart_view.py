@@ -8,14 +8,14 @@ from gymdeck.engine.analysis.chart import Axes, Band, Line, draw_chart
 from gymdeck.engine.view.messages import Compared
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import AXES, METRICS, Metric
-from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.data.series import smoothed
 from gymdeck.tui.formatting import cell, elide, short_number
 from gymdeck.tui.widgets.text_widget import TextWidget
 
 
 class ChartView(TextWidget, can_focus=True):
-    def __init__(self, records: list[Record], target: float | None) -> None:
+    def __init__(self, records: list[RunFiles], target: float | None) -> None:
         super().__init__(classes="panel")
         self.records, self._target = records, target
         self.metrics, self.metric = list(METRICS[:4]), METRICS[0]

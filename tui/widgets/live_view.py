@@ -40,7 +40,7 @@ class LiveView(TextWidget, can_focus=True):
         self.frame = Frame()
         self.frames_received = 0
         self.process: HelperProcess | None = None
-        self._speed, self._frozen, self._covered, self._skips = 1.0, False, False, 0
+        self._speed, self._frozen, self._hidden, self._skips = 1.0, False, False, 0
         self._told: View | None = None
         self._rows: list[list[Span]] = []
 
@@ -57,7 +57,7 @@ class LiveView(TextWidget, can_focus=True):
 
     def set_hidden(self, hidden: bool) -> None:
         """Nothing is played while nobody can see it."""
-        self._covered = hidden
+        self._hidden = hidden
         self._tell()
 
     def action_freeze(self) -> None:
@@ -119,26 +119,26 @@ class LiveView(TextWidget, can_focus=True):
 
     def _tell(self) -> None:
         width, height = self.size
-        paused = self._frozen or self._covered
+        paused = self._frozen or self._hidden
         view = View(width, height - _CAPTION_HEIGHT, self.app.current_theme.dark, self._speed, paused, self._skips)
         if self.process and view != self._told and min(view.columns, view.rows) > 0:
             self._told = view
             self.process.send(view)
-        self._entitle()
+        self._update_titles()
 
     def _take(self, frame: Frame) -> None:
         width, height = self.size
         room, before = height - _CAPTION_HEIGHT, self._rows
         blank: list[list[Span]] = [[]] * max(0, (room - len(frame.picture)) // 2)
         self.frame, self._rows = frame, blank + frame.picture if frame.picture else []
-        self._entitle()
+        self._update_titles()
         if not before or len(before) != len(self._rows):
             self.redraw()
             return
         changed = [Region(0, y, width, 1) for y, row in enumerate(self._rows) if row != before[y]]
         self.refresh(*changed, Region(0, room, width, _CAPTION_HEIGHT))
 
-    def _entitle(self) -> None:
+    def _update_titles(self) -> None:
         frame, name = self.frame, self.playing[0].name if self.playing else ""
         notes = [
             "frozen" if self._frozen else "" if self._speed == 1 else f"×{self._speed:g}",

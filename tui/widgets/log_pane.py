@@ -8,7 +8,7 @@ import re
 
 from rich.text import Text
 
-from gymdeck.tui.data.record import LogTail
+from gymdeck.tui.data.run_files import LogTail
 from gymdeck.tui.widgets.text_widget import ScrollingText
 
 _ERROR = re.compile(r"Error\b|Traceback|\b[Ff]ailed\b")

@@ -10,7 +10,7 @@ from gymdeck.engine.analysis.chart import Line, Plot
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
-from gymdeck.tui.data.record import Record
+from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.formatting import cell, short_number, sparkline
 from gymdeck.tui.widgets.text_widget import TextWidget
 
@@ -24,12 +24,12 @@ class MetricsPane(TextWidget, can_focus=True):
     def __init__(self) -> None:
         super().__init__()
         self._status: Status | None = None
-        self._record: Record | None = None
+        self._record: RunFiles | None = None
         # The progress or result of evaluations, videos and exports: by run (name and creation time), then by activity.
         self._notes: dict[tuple[str, float], dict[str, str]] = {}
         self._curves: tuple[object, list[Text]] = (None, [])
 
-    def show(self, status: Status | None, record: Record | None) -> None:
+    def show(self, status: Status | None, record: RunFiles | None) -> None:
         if (status, record) != (self._status, self._record):
             self._status, self._record = status, record
             self.redraw()
@@ -101,7 +101,7 @@ class MetricsPane(TextWidget, can_focus=True):
             strip.append("━" * (round(room * passed / total) - len(strip)), colour)
         return [Text.assemble(("time ", palette.muted), strip, words)]
 
-    def _draw_curves(self, record: Record, width: int, height: int, target: float | None) -> list[Text]:
+    def _draw_curves(self, record: RunFiles, width: int, height: int, target: float | None) -> list[Text]:
         metrics = available([record])
         across, down = min(3, (width + _GAP) // (_TILE_WIDTH + _GAP)), min(3, (height + 1) // _TILE_HEIGHT)
         if across * down < 4:
@@ -116,19 +116,19 @@ class MetricsPane(TextWidget, can_focus=True):
             lines += [*(Text(" " * _GAP).join(parts) for parts in zip(*tiles, strict=True)), Text()]
         return lines[:-1]
 
-    def _latest(self, record: Record, metric: Metric) -> Text:
+    def _latest(self, record: RunFiles, metric: Metric) -> Text:
         if metric.diverged(record):
             return Text.assemble(("NaN", f"bold {self.palette.bad}"))
         points = metric.points(record)
         return Text.assemble((short_number(points[-1][1] if points else None), "bold"))
 
-    def _spark_row(self, record: Record, metric: Metric, width: int) -> Text:
+    def _spark_row(self, record: RunFiles, metric: Metric, width: int) -> Text:
         spark = sparkline([y for _, y in metric.points(record)], width - 21)
         value = cell(self._latest(record, metric), 7, right=True)
         title = cell(metric.title, 13, self.palette.muted)
         return Text.assemble(title, value, " ", (spark, getattr(self.palette, metric.colour)))
 
-    def _tile(self, record: Record, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
+    def _tile(self, record: RunFiles, metric: Metric, width: int, height: int, target: float | None) -> list[Text]:
         palette, points = self.palette, metric.points(record)
         colour, target = getattr(palette, metric.colour), target if metric.is_return and points else None
         plot = Plot([Line(points, colour)], width - 7, height - 1, target, palette.muted)

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from gymdeck.engine.runs.folder import Run, Table
+from gymdeck.engine.runs.contents import Table
+from gymdeck.engine.runs.folder import Run
 from gymdeck.tui.data.series import Series
 
 MAX_LOG_BYTES = 1_000_000
@@ -41,7 +42,7 @@ class LogTail:
         return True
 
 
-class Record:
+class RunFiles:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.tables = {table: Series(run.table_file(table)) for table in _TABLES}
