@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.hosts import Facts
 
 
@@ -21,6 +24,18 @@ def wrapper_notices(facts: Facts) -> list[str]:
         f"Left out {', '.join(facts.removed)}: gymdeck normalises observations itself, and reports the task's own "
         "returns. Leave them out too when you call the policy."
     ]
+
+
+def feature_notices(config: Config, traits: Traits) -> list[str]:
+    """What the environment offers, and the run does not use."""
+    notices = []
+    if traits.masks and not config.env.masks:
+        notices.append(
+            f"The environment has action masks in {traits.masks}, but env.masks is false, so they are ignored."
+        )
+    if traits.goals and traits.goal_problem and agent_info(config.agent.name).experience == "replay":
+        notices.append(f"The environment has goals, but gets no hindsight replay: {traits.goal_problem}.")
+    return notices
 
 
 def cut_notice(episodes: Sequence[_Played]) -> list[str]:

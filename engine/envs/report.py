@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Episode
-from gymdeck.engine.envs.notices import cut_notice, wrapper_notices
+from gymdeck.engine.envs.notices import cut_notice, feature_notices, wrapper_notices
 from gymdeck.engine.envs.probe import open_hosts, probe, tried
 from gymdeck.engine.envs.python import program
 from gymdeck.engine.envs.random_actions import random_actions
@@ -90,7 +90,7 @@ def report_on(config: Config, seconds: float) -> Report:
         copied=sorted(path.removeprefix(folder) for path, kind in files.items() if kind in ("code", "data")),
         fingerprinted=sorted(path.removeprefix(folder) for path, kind in files.items() if kind not in ("code", "data")),
         variables=list(code.variables) if code else [],
-        notes=wrapper_notices(facts) + cut_notice(episodes),
+        notes=wrapper_notices(facts) + feature_notices(config, traits) + cut_notice(episodes),
     )
 
 

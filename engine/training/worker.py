@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from gymdeck.engine.envs.frozen import read_frozen
-from gymdeck.engine.envs.notices import wrapper_notices
-from gymdeck.engine.envs.probe import run_env_spec
+from gymdeck.engine.envs.notices import feature_notices, wrapper_notices
+from gymdeck.engine.envs.probe import run_env_spec, traits_of
 from gymdeck.engine.envs.process import Abandoned
 from gymdeck.engine.errors import InputError, RunError, describe
 from gymdeck.engine.files import write_whole
@@ -98,7 +98,8 @@ class Worker:
         trainer = heartbeat.trainer = Trainer(config, env_spec, run, self._stopwatch)
         run.write_origin(status)
         facts = trainer.rounds.envs.hosts.facts
-        trainer.notices += notices + wrapper_notices(facts) + self._note_versions(facts.packages)
+        trainer.notices += notices + wrapper_notices(facts) + feature_notices(config, traits_of(config, run.code))
+        trainer.notices += self._note_versions(facts.packages)
         for notice in trainer.notices:
             log.warning(notice)
         polled = 0.0

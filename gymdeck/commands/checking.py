@@ -65,6 +65,8 @@ def _rows(report: "Report") -> list[tuple[str, str]]:
         ("observations", " ".join(report.observation_space.split())[:300]),
         ("seen", _some(ranges)),
         ("actions", " ".join(report.action_space.split())[:300]),
+        ("masks", f"from {report.masks}" if report.masks else ""),
+        ("goals", "found, so off-policy agents use hindsight replay" if report.hindsight else ""),
         (
             "time limit",
             f"{report.max_episode_steps:,} steps" + ("" if report.has_time_limit else ", by default"),

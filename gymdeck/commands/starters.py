@@ -25,16 +25,22 @@ _KINDS = {
 def new(
     kind: Annotated[Literal["agent", "env", "preset"], typer.Argument(metavar="agent|env|preset")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A .py file, or .toml for a preset.")],
+    masks: Annotated[
+        bool, typer.Option("--masks", help="For env: a task with action masks and several decisions in each step.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a working agent, environment or preset to start from."""
     suffix, name, arguments = _KINDS[kind]
     if file.suffix != suffix:
         raise InputError(f"The name of a new {kind}'s file must end in {suffix}.")
+    if masks and kind != "env":
+        raise InputError("--masks is for `gymdeck new env`.")
+    template = _TEMPLATES / f"{'masked_' if masks else ''}{kind}{suffix}.template"
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with file.open("xb") as stream:
-            stream.write((_TEMPLATES / f"{kind}{suffix}.template").read_bytes())
+            stream.write(template.read_bytes())
     except FileExistsError:
         raise InputError(f"{file} exists. Choose another name.") from None
     reference = f"{file}{name}"
