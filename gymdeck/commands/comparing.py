@@ -48,7 +48,7 @@ def compare(
     target: Annotated[
         float | None, typer.Option(metavar="RETURN", help="Measure steps and time to this return instead.")
     ] = None,
-    unfinished: Annotated[bool, typer.Option("--unfinished", help="Count unfinished runs too, marked.")] = False,
+    unfinished: Annotated[bool, typer.Option("--unfinished", help="Include unfinished runs, and label them.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:

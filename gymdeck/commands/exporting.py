@@ -17,7 +17,7 @@ def export(
     name: RunArgument,
     file_format: Annotated[
         Literal["onnx", "savedmodel", "tflite"] | None,
-        typer.Option("--format", help="Default: as the output's name ends, or onnx."),
+        typer.Option("--format", help="Default: the output's extension, or else onnx."),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="PATH", help="Default: RUN.FORMAT.")] = None,
     checkpoint: CheckpointOption = "best",

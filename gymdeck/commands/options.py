@@ -35,7 +35,7 @@ PythonOption = Annotated[
     ),
 ]
 LatestCodeOption = Annotated[
-    bool, typer.Option("--latest-code", help="Take your code and data as they are now, not the run's copies.")
+    bool, typer.Option("--latest-code", help="Use your current code and data instead of the run's copies.")
 ]
 AgentOption = Annotated[str | None, typer.Option("--agent", metavar="NAME|file.py:name", help="The algorithm.")]
 # Numbers arrive as text, so that 1e5 and 100_000 work as they do in config files.
@@ -47,7 +47,7 @@ FromOption = Annotated[
 ]
 StepsOption = Annotated[str | None, typer.Option("--steps", metavar="N", help="Budget in environment steps.")]
 EpisodesOption = Annotated[str | None, typer.Option("--episodes", metavar="N", help="Budget in training episodes.")]
-MinutesOption = Annotated[str | None, typer.Option("--minutes", metavar="N", help="Budget in active minutes.")]
+MinutesOption = Annotated[str | None, typer.Option("--minutes", metavar="N", help="Budget in minutes, without pauses.")]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="section.key=value", help="Change a setting. Repeatable.")
 ]

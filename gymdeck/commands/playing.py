@@ -16,7 +16,7 @@ from gymdeck.engine.words import number
 app = typer.Typer()
 
 FirstSeedOption = Annotated[
-    str, typer.Option("--seed", metavar="N", help="Seed of the first episode; the others follow.")
+    str, typer.Option("--seed", metavar="N", help="Seed of the first episode; the others count up from it.")
 ]
 
 

@@ -18,7 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def pause(name: RunArgument, home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Save a run and let it idle in memory."""
+    """Save a run and pause it. Its worker stays in memory."""
     print_status(control.pause(Home(home).run(name)), as_json)
 
 

@@ -29,7 +29,7 @@ from gymdeck.engine.words import number
 app = typer.Typer()
 
 SweepNameOption = Annotated[
-    str | None, typer.Option("--name", metavar="NAME", help="Default: one that follows from the arguments.")
+    str | None, typer.Option("--name", metavar="NAME", help="Default: a name derived from the arguments.")
 ]
 ClusterOption = Annotated[
     str | None, typer.Option("--cluster", metavar="ADDRESS", help="Train on the Dask cluster with this scheduler.")
@@ -51,7 +51,9 @@ def sweep(
     env: EnvOption = None,
     python: PythonOption = None,
     agent: AgentOption = None,
-    seed: Annotated[str | None, typer.Option("--seed", metavar="N", help="The first seed; the others follow.")] = None,
+    seed: Annotated[
+        str | None, typer.Option("--seed", metavar="N", help="The first seed; the others count up from it.")
+    ] = None,
     start_from: FromOption = None,
     steps: StepsOption = None,
     episodes: EpisodesOption = None,

@@ -83,12 +83,12 @@ def resume(
     steps: StepsOption = None,
     episodes: EpisodesOption = None,
     minutes: MinutesOption = None,
-    in_queue: Annotated[bool, typer.Option("--queue", help="Go on in the background.")] = False,
+    in_queue: Annotated[bool, typer.Option("--queue", help="Continue in the background.")] = False,
     latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Wake a paused run, or continue any other. A budget is the new total."""
+    """Continue a paused, stopped, failed or finished run. A budget counts from the run's start."""
     from gymdeck.engine.config.request import build_request
 
     run = Home(home).run(name)

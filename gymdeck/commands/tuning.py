@@ -32,12 +32,14 @@ app = typer.Typer()
 @app.command()
 def tune(
     source: SourceArgument = None,
-    trials: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Trials in all, with earlier ones.")] = 20,
+    trials: Annotated[
+        int, typer.Option(metavar="N", min=1, max=1000, help="Total trials, including earlier ones.")
+    ] = 20,
     search: Annotated[
         list[str] | None,
-        typer.Option(metavar="section.key=LOW..HIGH|a,b", help="Search this, not the agent's defaults. Repeatable."),
+        typer.Option(metavar="section.key=LOW..HIGH|a,b", help="Search this instead of the default space. Repeatable."),
     ] = None,
-    seeds: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="New seeds that check the winner.")] = 3,
+    seeds: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="New seeds to test the winner on.")] = 3,
     name: SweepNameOption = None,
     cluster: ClusterOption = None,
     env: EnvOption = None,

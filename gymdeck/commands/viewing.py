@@ -28,7 +28,7 @@ def watch(
     ] = None,
     checkpoint: Annotated[
         str,
-        typer.Option(metavar="live|best|last|N", help="Which policy. live is the one in training, and else the best."),
+        typer.Option(metavar="live|best|last|N", help="Which policy. If the run is not training, live means best."),
     ] = "live",
     latest_code: LatestCodeOption = False,
     home: HomeOption = None,
