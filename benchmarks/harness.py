@@ -22,6 +22,10 @@ PEERS = Path(__file__).with_name(".peers")
 PEER_REQUIREMENTS = (
     "stable-baselines3==2.9.2",
     "sbx-rl==0.28.0",
+    "sb3-contrib==2.9.2",
+    "highway-env==1.12.2",
+    "panda-gym==3.0.7",
+    "popgym==1.0.7",
     "box2d==2.3.10",
     "pygame-ce",
     "ale-py",

@@ -30,9 +30,7 @@ def feature_notices(config: Config, traits: Traits) -> list[str]:
     """What the environment offers, and the run does not use."""
     notices = []
     if traits.masks and not config.env.masks:
-        notices.append(
-            f"The environment has action masks in {traits.masks}, but env.masks is false, so they are ignored."
-        )
+        notices.append(f"env.masks is false, so the action masks in {traits.masks} are ignored.")
     if traits.goals and traits.goal_problem and agent_info(config.agent.name).experience == "replay":
         notices.append(f"The environment has goals, but gets no hindsight replay: {traits.goal_problem}.")
     return notices

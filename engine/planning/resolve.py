@@ -21,7 +21,7 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.checks import check_config
 from gymdeck.engine.planning.fitting import fitting_agent, found_features
 from gymdeck.engine.planning.memory import step_bytes
-from gymdeck.engine.planning.spreading import spread
+from gymdeck.engine.planning.spreading import spread, with_waiting_copies
 from gymdeck.engine.processes import cores
 from gymdeck.engine.tasks.catalog import family_of
 
@@ -67,6 +67,8 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
         if key not in SETTINGS or SETTINGS[key].applies_to(agent)
     }
     config = with_values(Config(), _in_steps(used, given))
+    if not values.keys() & {"env.count", "train.collect_steps"}:
+        config = with_waiting_copies(config, traits)
     if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
         config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from gymdeck.engine.config.agents import agent_info
+from gymdeck.engine.config.schema import SETTINGS, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 
@@ -13,12 +14,26 @@ _LEAST_SECONDS = 250e-6
 _QUICK_DECISION = 50e-6
 # A decision that takes this long outweighs the updates that follow from it.
 _SLOW_DECISION = 1e-3
+# A step that computes for less than this share of its time is waiting, and more copies can wait side by side.
+_WAITING, _WAITING_COPIES = 0.1, 16
 
 
 class Spread(NamedTuple):
     processes: int
     # The cores that those keep busy.
     cores: int
+
+
+def with_waiting_copies(config: Config, traits: Traits) -> Config:
+    """More copies of a simulator that hardly uses the processor, with as many decisions in a round as before."""
+    env, ticks = config.env, config.train.collect_steps
+    waits = traits.step_seconds >= _SLOW_DECISION and traits.busy_seconds < _WAITING * traits.step_seconds
+    if not waits or traits.exclusive != "nothing" or env.count >= _WAITING_COPIES:
+        return config
+    values = {"env.count": _WAITING_COPIES, "train.collect_steps": max(1, ticks * env.count // _WAITING_COPIES)}
+    return with_values(
+        config, {key: value for key, value in values.items() if SETTINGS[key].applies_to(config.agent.name)}
+    )
 
 
 def spread(config: Config, traits: Traits, cores: int, images: bool) -> Spread:

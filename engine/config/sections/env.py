@@ -56,7 +56,7 @@ class EnvSettings(Section, frozen=True):
     ] = 0
     masks: Annotated[
         bool,
-        doc("Take only the actions that its masks allow. New runs do if it has masks.", specific_to=("env",)),
+        doc("Follow its action masks. This is turned on for a new run if masks are found.", specific_to=("env",)),
     ] = False
     action_repeat: Annotated[int, doc("Environment steps that each decision lasts.", ge=1, le=1000)] = 1
     history: Annotated[

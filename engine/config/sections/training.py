@@ -38,11 +38,13 @@ class ReplaySettings(Section, frozen=True):
     hindsight: Annotated[
         bool,
         doc(
-            "Replay steps as if a goal that was reached later had been the aim. New runs do if the task has goals.",
+            "Hindsight experience replay. This is turned on for a new run if the goal interface is found.",
             specific_to=("env", "agent"),
         ),
     ] = False
-    hindsight_share: Annotated[float, doc("The share of each batch that gets such a goal.", gt=0, le=1)] = 0.8
+    hindsight_share: Annotated[
+        float, doc("The share of each batch whose goal is replaced in hindsight.", gt=0, le=1)
+    ] = 0.8
 
 
 class EvalSettings(Section, frozen=True):

@@ -1,0 +1,109 @@
+"""Seconds until a score on tasks that need memory, goals or masks, beside sb3-contrib and Stable-Baselines3.
+
+python -m benchmarks.problems cartpole pendulum reach taxi --seeds 100 101 102
+python -m benchmarks.problems battleship --seeds 100 101 102
+
+Both trainers evaluate at the same intervals. When an evaluation reaches the score, the clock stops while that policy
+plays 100 new episodes, and their mean has to reach it too. Times include start-up. A peer is stopped at --patience
+times gymdeck's time. Battleship has no peer: it compares masks, memory, and both.
+"""
+
+import argparse
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.harness import call, peers_python, print_row, scratch_home, settings
+from gymdeck.engine.runs import control
+from gymdeck.engine.runs.tables import read_rows
+
+TASKS_FILE = Path(__file__).with_name("problem_tasks.py")
+NEW_EPISODES = 100
+
+
+class Task(NamedTuple):
+    score: float
+    every: int
+    episodes: int
+    settings: tuple[str, ...] = ()
+
+
+# The scores are RL Zoo's, except that Taxi's is the target of its preset.
+TASKS = {
+    "cartpole": Task(500, 10_000, 8, ("agent.memory=32",)),
+    "pendulum": Task(-218, 2000, 8, ("agent.memory=32",)),
+    "reach": Task(-1.8, 1000, 30),
+    "parking": Task(-6.8, 10_000, 8),
+    "taxi": Task(7.7, 25_000, 30),
+}
+BATTLESHIP = ("agent.name=ppo", "agent.gamma=0.7", "run.steps=200000", "eval.every=0")
+HELPS = {"Neither": ("env.masks=false",), "Masks": (), "Memory": ("env.masks=false", "agent.memory=64")}
+HELPS["Both"] = ("agent.memory=64",)
+
+
+def _arguments(name: str, python: Path, seed: int) -> tuple[object, ...]:
+    return "--env", f"{TASKS_FILE}:{name}", "--python", python, "--seed", seed
+
+
+def gymdeck(name: str, python: Path, seed: int, limit: float) -> tuple[float, float | None, bool]:
+    """The seconds, the latest score on new episodes, and whether that reached the task's."""
+    task, score = TASKS[name], None
+    given = settings(*task.settings, f"eval.every={task.every}", f"eval.episodes={task.episodes}")
+    given += settings("eval.target=none", "eval.lag=0")
+    with scratch_home() as home:
+        began, seen = time.monotonic(), 0
+        run = home.run(call(home, "queue", *_arguments(name, python, seed), "--steps", 10**9, *given)["name"])
+        while (seconds := time.monotonic() - began) < limit and run.status().state != "failed":
+            time.sleep(0.1)
+            rows = list(read_rows(run, "evaluations"))
+            if len(rows) > seen and rows[-1]["mean_return"] >= task.score:
+                control.pause(run)
+                seconds = time.monotonic() - began
+                # The same new episodes as the peer plays.
+                new = ("--episodes", NEW_EPISODES, "--seed", seed * 1000, "--checkpoint", "last")
+                if (score := call(home, "eval", run.name, *new)["mean_return"]) >= task.score:
+                    return seconds, score, True
+                control.wake(run)
+                began = time.monotonic() - seconds
+            seen = len(rows)
+    return seconds, score, False
+
+
+def peer(name: str, python: Path, seed: int, limit: float) -> tuple[float, float | None, bool]:
+    job = {**TASKS[name]._asdict(), "task": name, "seed": seed, "limit": limit, "new": NEW_EPISODES}
+    command = [python, TASKS_FILE.with_name("peer_problems.py"), json.dumps({**job, "began": time.time()})]
+    return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])
+
+
+def battleship(python: Path, seed: int, more: tuple[str, ...]) -> float:
+    with scratch_home() as home:
+        name = call(home, "train", *_arguments("battleship", python, seed), *settings(*BATTLESHIP, *more))["name"]
+        return call(home, "eval", name, "--episodes", 500)["mean_return"]
+
+
+def _cell(seconds: float, score: float | None, reached: bool) -> str:
+    return f"{'' if reached else 'over '}{seconds:.0f} s" + ("" if score is None else f" ({score:.4g})")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tasks", nargs="+", choices=[*TASKS, "battleship"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
+    parser.add_argument("--limit", type=float, default=600, help="the most seconds for gymdeck")
+    parser.add_argument("--patience", type=float, default=2.2)
+    parser.add_argument("--peers", type=Path, help="a Python that has sb3-contrib and the tasks' packages")
+    options = parser.parse_args()
+    python = peers_python(options.peers)
+    if timed := [name for name in options.tasks if name in TASKS]:
+        print_row(("Task", "Score", "Seed", "gymdeck", "Peer"), header=True)
+    for name in timed:
+        for seed in options.seeds:
+            ours = gymdeck(name, python, seed, options.limit)
+            theirs = peer(name, python, seed, options.patience * ours[0])
+            print_row((name, TASKS[name].score, seed, _cell(*ours), _cell(*theirs)))
+    if "battleship" in options.tasks:
+        print_row(("With", "Score by seed"), header=True)
+        for label, more in HELPS.items():
+            print_row((label, ", ".join(f"{battleship(python, seed, more):.2f}" for seed in options.seeds)))
