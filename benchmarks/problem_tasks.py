@@ -55,3 +55,21 @@ def battleship():
     from popgym.envs.battleship import Battleship
 
     return _OneShot(Battleship(board_size=6, ship_sizes=[3, 3]))
+
+
+def _minatar(game):
+    from minatar.gym import BaseEnv
+
+    return gymnasium.wrappers.TimeLimit(BaseEnv(game, use_minimal_action_set=True), 1000)
+
+
+def breakout():
+    return _minatar("breakout")
+
+
+def invaders():
+    return _minatar("space_invaders")
+
+
+def unlock():
+    return gymnasium.make("minigrid:MiniGrid-Unlock-v0")

@@ -85,9 +85,23 @@ def _leaves(space: Any, path: tuple[Any, ...]) -> Iterator[tuple[Leaf, Any]]:
 
 def _leaf(space: Any, path: tuple[Any, ...]) -> Leaf:
     if is_a(space, "Box"):
-        return Leaf(path, "box", _shape(space), low=_bounds(space.low), high=_bounds(space.high))
+        return Leaf(
+            path,
+            "box",
+            _shape(space),
+            low=_bounds(space.low),
+            high=_bounds(space.high),
+            whole=space.low.dtype.kind in "iub",
+        )
     if is_a(space, "MultiBinary"):
-        return Leaf(path, "box", _shape(space), low=_bounds(np.zeros(space.shape)), high=_bounds(np.ones(space.shape)))
+        return Leaf(
+            path,
+            "box",
+            _shape(space),
+            low=_bounds(np.zeros(space.shape)),
+            high=_bounds(np.ones(space.shape)),
+            whole=True,
+        )
     if is_a(space, "Discrete"):
         return Leaf(path, "discrete", (), (int(space.n),), (int(getattr(space, "start", 0)),))
     if is_a(space, "MultiDiscrete"):

@@ -32,6 +32,8 @@ class Leaf:
     high: tuple[float | None, ...] = ()
     # A sentence, such as MiniGrid's mission, is a box that counts its words by a hash of their place and spelling.
     words: bool = False
+    # Whether a box holds whole numbers or booleans.
+    whole: bool = False
 
     @property
     def size(self) -> int:

@@ -37,14 +37,20 @@ def best_choices(ops: Ops, scores: Array, choices: tuple[int, ...]) -> Array:
     return ops.concat([ops.floats(ops.argmax(block)) for block in by_block(ops, scores, choices)])
 
 
+def one_hot_blocks(ops: Ops, indices: Array, choices: tuple[int, ...]) -> list[Array]:
+    """For the first columns of `indices`, which hold those choices: [batch, choices × options] for each block."""
+    parts, start = [], 0
+    for count, options in blocks(choices):
+        parts.append(ops.reshape(ops.one_hot(indices[:, start : start + count], options), (-1, count * options)))
+        start += count
+    return parts
+
+
 def encode_actions(ops: Ops, spec: ActionSpec, actions: Array) -> Array:
     """[batch, spec.width]: the choices one-hot, and then the continuous values within their bounds."""
     if spec.discrete:
         return ops.one_hot(actions, spec.count)
-    parts, start = [], 0
-    for count, options in blocks(spec.choices):
-        parts.append(ops.reshape(ops.one_hot(actions[:, start : start + count], options), (-1, count * options)))
-        start += count
+    parts = one_hot_blocks(ops, actions, spec.choices)
     if spec.size:
-        parts.append(ops.clip(actions[:, start:], np.float32(-1), np.float32(1)))
+        parts.append(ops.clip(actions[:, len(spec.choices) :], np.float32(-1), np.float32(1)))
     return ops.concat(parts)

@@ -9,6 +9,7 @@ from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.specs import ObservationSpec
+from gymdeck.engine.policy.choices import one_hot_blocks
 from gymdeck.engine.policy.ops import Array, Ops
 
 _LIMIT = np.float32(10)
@@ -57,12 +58,12 @@ class Preprocessor:
 
     def __call__(self, ops: Ops, x: Array, scaling: Scaling) -> Array:
         if self._form == "normalized" or (self._form == "plain" and self._counts):
-            end = self._pixels + self._numbers
+            x, end = ops.reshape(x, (-1, x.shape[-1])), self._pixels + self._numbers
             parts = [x[..., : self._pixels]] if self._pixels else []
             if self._form == "normalized":
                 parts.append(ops.clip((x[..., self._pixels : end] - scaling.mean) * scaling.scale, -_LIMIT, _LIMIT))
             elif self._numbers:
                 parts.append(x[..., self._pixels : end])
-            parts += [ops.one_hot(x[..., end + index], count) for index, count in enumerate(self._counts)]
+            parts += one_hot_blocks(ops, x[:, end:], self._counts) if self._counts else []
             x = parts[0] if len(parts) == 1 else ops.concat(parts)
         return ops.reshape(x, (-1, self._size))

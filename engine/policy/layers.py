@@ -65,6 +65,9 @@ class Convolutions(Layer, frozen=True):
     pixels: bool = True
     # Unless 0, each older image is replaced by this multiple of its difference from the next.
     motion: float = 0.0
+    # How many of the other numbers come before the image, and whether its channels are its first axis.
+    offset: int = 0
+    channels_first: bool = False
 
     def shapes(self) -> list[Shape]:
         return [shape for kernel in self._plan()[0] for shape in (kernel, kernel[-1:])]
@@ -80,14 +83,21 @@ class Convolutions(Layer, frozen=True):
         height, width, channels = self.image
         size, rest = math.prod(self.image), []
         if self.extra:
-            x, others = ops.split(ops.reshape(x, (-1, self.slots, size + self.extra)), (size, self.extra))
+            x = ops.reshape(x, (-1, self.slots, size + self.extra))
+            if self.offset:
+                end = self.offset + size
+                x = ops.concat([x[..., self.offset : end], x[..., : self.offset], x[..., end:]])
+            x, others = ops.split(x, (size, self.extra))
             rest = [ops.reshape(others, (-1, self.slots * self.extra))]
         x = ops.floats(ops.reshape(x, (-1, self.slots * size)))
         if self.motion and self.slots > 1:
             x = ops.concat([(x[:, :-size] - x[:, size:]) * (self.motion / 127.5), x[:, -size:] * (1 / 127.5) - 1])
         elif self.pixels:
             x = x * (1 / 127.5) - 1
-        x = ops.transpose(ops.reshape(x, (-1, self.slots, height * width, channels)), (0, 2, 1, 3))
+        if self.channels_first:
+            x = ops.transpose(ops.reshape(x, (-1, self.slots * channels, height * width)), (0, 2, 1))
+        else:
+            x = ops.transpose(ops.reshape(x, (-1, self.slots, height * width, channels)), (0, 2, 1, 3))
         x = ops.reshape(x, (-1, height, width, self.slots * channels))
         for (_, _, stride), kernel, bias in zip(self.stages, weights[::2], weights[1::2], strict=True):
             x = ops.activate(ops.convolve(x, kernel, stride) + bias, self.activation)

@@ -41,7 +41,7 @@ class Rounds:
         self._sampler = Sampler(config, env_spec, self.collector)
         self.learning = LearnerThread(config, env_spec, run)
         self._inputs = Inputs.of(config, env_spec)
-        self.normalizer = Normalizer(self._inputs, ties_goals=config.replay.hindsight)
+        self.normalizer = Normalizer(config, self._inputs)
         self._shield = Shield(config, env_spec, run) if config.safety.policy else None
         self.env_seconds = 0.0
         # The config with the changes that have come into force.

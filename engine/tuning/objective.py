@@ -33,7 +33,7 @@ def trial_config(config: Config) -> Config:
         longest = max(1, config.run.steps // _FEWEST_EVALUATIONS)
         return with_values(config, {"eval.every": min(config.eval.every or longest, longest)})
     if not config.eval.every:
-        raise InputError("Trials are evaluated by their evaluations. Set eval.every, or give --steps.")
+        raise InputError("Trials are ranked by their evaluations. Set eval.every, or give --steps.")
     return config
 
 

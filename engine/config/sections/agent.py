@@ -104,6 +104,15 @@ class AgentSettings(Section, frozen=True):
             max_length=16,
         ),
     ] = ((16, 8, 4), (32, 4, 2))
+    grid_convolutions: Annotated[
+        Convolutions,
+        doc(
+            "The same for a small grid, such as a board; empty to read it as a flat list.",
+            agents=NEURAL,
+            shapes_weights=True,
+            max_length=16,
+        ),
+    ] = ()
     motion: Annotated[
         float,
         doc(

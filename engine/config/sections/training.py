@@ -38,7 +38,7 @@ class ReplaySettings(Section, frozen=True):
     hindsight: Annotated[
         bool,
         doc(
-            "Hindsight experience replay. This is turned on for a new run if the goal interface is found.",
+            "Hindsight experience replay. A new run turns it on if the task has goals.",
             specific_to=("env", "agent"),
         ),
     ] = False
