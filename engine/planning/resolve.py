@@ -135,8 +135,8 @@ def _refuse_unused_settings(given: dict[str, Any], agent: str) -> None:
 def _defaults(values: dict[str, Any], env_spec: EnvironmentSpec, system: str) -> dict[str, Any]:
     agent = values["agent.name"]
     kinds = {
-        "goals": values["replay.hindsight"] and SETTINGS["replay.hindsight"].applies_to(agent),
         "memory": values.get("agent.memory") and SETTINGS["agent.memory"].applies_to(agent),
+        "goals": values["replay.hindsight"] and SETTINGS["replay.hindsight"].applies_to(agent),
         "pixels": env_spec.observations.image,
         system: system,
     }
