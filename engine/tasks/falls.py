@@ -1,6 +1,11 @@
 """What counts as a fall, for tasks in which a body can fall or crash."""
 
-from gymdeck.engine.config.settings import Config
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gymdeck.engine.config.settings import Config
 
 # The name of the episode's figure, and of the flag on its last transition.
 FELL = "fell"
