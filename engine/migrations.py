@@ -1,4 +1,7 @@
-"""Bringing checkpoints and policy files of format 1 up to format 2, as they are read. The files stay as they are."""
+"""Bringing checkpoints and policy files of format 1 up to format 2, as they are read. The files stay as they are.
+
+Later releases of format 1 added keys, so a checkpoint may have them or not.
+"""
 
 import json
 import re
@@ -75,7 +78,8 @@ def _rounds(rounds: dict[str, Any]) -> None:
     for report in (rounds[name] for name in ("pending", "acting") if rounds[name]):
         report["metrics"], report["evaluated"] = report.pop("losses"), report.pop("judged")
     for slot in rounds["envs"]["slots"].values():
-        slot["carried"] = json.dumps(slot["carried"])
+        if not isinstance(slot["carried"], str):
+            slot["carried"] = json.dumps(slot["carried"])
     rounds["sampler"] = {"random": rounds["random"].pop("replay")}
     rounds["collector"] = {name: rounds.pop(name) for name in ("envs", "explorer", "random", "decisions")}
     learner = rounds["learner"]
@@ -87,12 +91,13 @@ def _rounds(rounds: dict[str, Any]) -> None:
 def _evaluator(judge: dict[str, Any]) -> dict[str, Any]:
     if pending := judge.pop("case"):
         _policy(pending["policy"])
-    added = {"best_mean": judge["best_return"], "checks": 0, "worst": None}
-    return {"pending": pending, "evaluated_step": judge.pop("judged_step"), **judge, **added}
+    defaults = {"best_mean": judge["best_return"], "checks": 0, "worst": None}
+    return {"pending": pending, "evaluated_step": judge.pop("judged_step"), **defaults, **judge}
 
 
 def _recorder(recorder: dict[str, Any]) -> None:
-    sizes, totals = recorder.pop("sizes"), recorder["totals"]
-    recorder["events"] = {"events.out.tfevents.0.gymdeck": sizes.pop("events")}
-    recorder["tables"] = {name: {"size": size, "checksum": None} for name, size in sizes.items()}
+    sizes, checksums, totals = recorder.pop("sizes"), recorder.pop("checksums", {}), recorder["totals"]
+    if "events" in sizes:
+        recorder["events"] = {"events.out.tfevents.0.gymdeck": sizes.pop("events")}
+    recorder["tables"] = {name: {"size": size, "checksum": checksums.get(name)} for name, size in sizes.items()}
     totals["figures"] = {"falls": totals.pop("falls")}

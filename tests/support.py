@@ -29,6 +29,11 @@ def toy(name):
     return f"{TOYS}:{name}"
 
 
+def problem(name, **kwargs):
+    """The settings that choose an environment of problems.py."""
+    return {"env.id": f"{TOYS.with_name('problems.py')}:{name}", "env.kwargs": kwargs}
+
+
 def eventually(condition, patience=120):
     deadline = time.monotonic() + patience
     while not (result := condition()):

@@ -1,4 +1,4 @@
-"""Store small runs with a user's code, images and options: python -m tests.formats.keep_custom
+"""Store small runs with a user's code, images, options, masks, memory and goals: python -m tests.formats.keep_custom
 
 Run it once for each new format version. An archive that was released is never written again.
 """
@@ -21,12 +21,19 @@ from tests.support import Deck
 PROJECT = "/home/user/project"
 CORRIDOR = {"env.id": "project.py:Corridor", "env.kwargs.pay": 2.0, "env.falls": "termination"}
 OPTIONS = {"imagination.layers": "[4]", "safety.layers": "[4]"}
+MASKED = {"env.id": "problems.py:Cued", "env.kwargs.masks": "info"}
+MEMORY = {"agent.memory": 4, "agent.sequence_length": 4}
 RUNS = {
     "own-env": ("q-learning", CORRIDOR),
     "own-agent": ("agent.py:make_agent", CORRIDOR),
     "images": ("dqn", {"env.id": "project.py:Painted", "env.frame_stack": 2, "agent.convolutions": "[[2,4,4]]"}),
     "imagination": ("dqn", CORRIDOR | {"imagination.updates": 1} | OPTIONS),
     "safety": ("dqn", CORRIDOR | {"safety.policy": "imagination", "run.start_from": "imagination"} | OPTIONS),
+    "masks": ("ppo", MASKED | {"env.kwargs.actions": "mixed"}),
+    "joint-masks": ("dqn", MASKED | {"env.kwargs.actions": "several"}),
+    "memory": ("ppo", MASKED | MEMORY),
+    "memory-from-replay": ("tqc", {"env.id": "problems.py:Cued", "env.kwargs.actions": "continuous"} | MEMORY),
+    "hindsight": ("dqn", {"env.id": "problems.py:Reach", "replay.hindsight": "true"}),
 }
 
 if __name__ == "__main__":
@@ -34,7 +41,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder).resolve()
         os.chdir(project)
-        shutil.copy(here / "project.py", project)
+        for file in (here / "project.py", here.parent / "problems.py"):
+            shutil.copy(file, project)
         shutil.copy(Path(gymdeck.__file__).with_name("templates") / "agent.py.template", project / "agent.py")
         deck, scores = Deck(project / "runs"), {}
         for name, (agent, values) in RUNS.items():

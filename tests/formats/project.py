@@ -1,4 +1,4 @@
-"""The environments of the runs in 1-custom.zip, as a user would write them."""
+"""The environments of stored custom runs, as a user would write them."""
 
 import gymnasium
 import numpy as np
