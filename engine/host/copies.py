@@ -68,6 +68,11 @@ class Copy:
             return {}
         return self.env.carried() if self.over else self.before
 
+    def locate(self, error: MaskError) -> RunError:
+        """The error, with the place in the episode at which it arose."""
+        when = f"after step {self.steps} of an episode that has not ended" if self.steps else "after reset()"
+        return RunError(f"{when} (seed {self.seed}), {error}")
+
 
 class Copies:
     """`pulse` is called between decisions, to show that work goes on."""
@@ -114,8 +119,7 @@ class Copies:
                         self._begin(index, copy, seed)
                     outcomes.append((0.0, False, 0, None))
             except MaskError as error:
-                when = f"after step {copy.steps} of an episode that has not ended" if copy.steps else "after reset()"
-                raise RunError(f"{when} (seed {copy.seed}), {error}") from None
+                raise copy.locate(error) from None
             if pulse:
                 pulse()
         self.repeat.check()

@@ -15,7 +15,7 @@ from gymdeck.engine.host.attributes import Attributes, changes
 from gymdeck.engine.host.copies import Copies
 from gymdeck.engine.host.frozen import FrozenFiles
 from gymdeck.engine.host.goals import GoalRewards, goal_leaves
-from gymdeck.engine.host.masks import KEY
+from gymdeck.engine.host.masks import KEY, MaskError
 from gymdeck.engine.host.observations import ABSENT, follow
 from gymdeck.engine.host.randomness import global_state
 from gymdeck.engine.host.specs import ObservationSpec
@@ -74,7 +74,10 @@ class Study:
             mask = reader.read(observation, info)
             if reader.source:
                 copies.follow(copies.rules._replace(masked=True))
-                copies.repeat.begin(0, observation, mask)
+                try:
+                    copies.repeat.begin(0, observation, mask)
+                except MaskError as error:
+                    raise copies.copies[0].locate(error) from None
         return reader.source or ""
 
     def findings(self) -> dict[str, Any]:
