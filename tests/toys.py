@@ -150,8 +150,15 @@ class Unbounded(Counter):
     action_space = spaces.Box(-np.inf, np.inf, (1,))
 
 
-class ManyButtons(Counter):
-    action_space = spaces.MultiDiscrete([2, 2])
+class Buttons(Counter):
+    def __init__(self, counts=(2, 2), lever=False):
+        super().__init__()
+        buttons = spaces.MultiDiscrete(counts)
+        self.action_space = spaces.Tuple([buttons, spaces.Box(0, 1)]) if lever else buttons
+
+
+class Talking(Counter):
+    action_space = spaces.Dict({"move": spaces.Discrete(2), "say": spaces.Text(5)})
 
 
 class Ragged(Counter):

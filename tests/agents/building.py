@@ -8,6 +8,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.host.spaces import read_actions, read_observations
 from gymdeck.engine.replay.experience import Experience
+from gymdeck.engine.tasks.falls import FELL
 
 
 def setting(values, observations=2, actions=2):
@@ -27,8 +28,8 @@ def experience(observation, action, reward, next_observation, discount=1.0, fell
         reward,
         np.full(reward.shape, discount, np.float32),
         np.float32(next_observation),
-        np.full(reward.shape, fell),
         np.full(reward.shape, valid),
+        {FELL: np.full(reward.shape, fell)},
     )
 
 

@@ -65,7 +65,7 @@ def test_sac_bootstraps_from_the_lower_target_critic():
     for network, constant in zip(networks, (1, 2, 40, 8), strict=True):
         network.flat.assign(np.append(np.zeros(network.flat.shape[0] - 1), constant))
     seen = tf.zeros((2, 3))
-    batch = Experience(seen, tf.zeros((2, 1)), tf.constant([1.0, 3.0]), tf.constant([1.0, 0.0]), seen, None, None)
+    batch = Experience(seen, tf.zeros((2, 1)), tf.constant([1.0, 3.0]), tf.constant([1.0, 0.0]), seen, None, {})
     now, step, later = transition(batch)
     # The targets are 1 + 0.5 × 8 and, at the terminal state, 3.
     loss = agent.critic_loss(now, step.action, later, kit.td_loss, gamma=0.5)
@@ -74,7 +74,7 @@ def test_sac_bootstraps_from_the_lower_target_critic():
 
 def test_adam_steps_by_the_learning_rate_under_a_steady_gradient():
     weights = tf.Variable([1.0, 1.0])
-    adam = Adam([weights], lambda: 0.1)
+    adam = Adam("weights", [weights], lambda: 0.1)
     for _ in range(3):
         adam.apply_gradients([(tf.constant([5.0, -0.5]), weights)])
     assert weights.numpy() == pytest.approx([0.7, 1.3], abs=1e-4)

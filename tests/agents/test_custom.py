@@ -47,9 +47,9 @@ def test_the_template_learns_explores_its_own_way_and_plays_without_its_file(dec
 
     features, collecting = np.zeros((400, 1, 2), np.float32), Ops()
     collecting.random = np.random.default_rng(0)
-    assert len(set(policy.outputs(features))) == 1
+    assert len(set(policy.outputs(features)[0])) == 1
     # After some 400 updates, the template's epsilon is still above 0.9.
-    assert 0.35 < policy.outputs(features, collecting).mean() < 0.65
+    assert 0.35 < policy.outputs(features, ops=collecting)[0].mean() < 0.65
 
 
 def test_a_stock_agent_with_keras_optimizers_and_global_random_ops_resumes_exactly(deck):

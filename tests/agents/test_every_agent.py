@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 
 import gymdeck
-from gymdeck.engine.config.agents import AGENTS
+from gymdeck.engine.config.agents import AGENTS, having
 from gymdeck.engine.config.schema import SETTINGS
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.runs.folder import Run
-from tests import toys
-from tests.support import outcome, toy, train_here
+from tests import problems, toys
+from tests.support import outcome, problem, toy, train_here
 
 CASES = [
     (name, kind == "continuous")
     for name, info in AGENTS.items()
     for kind in ("continuous", "discrete")
-    if info.actions in (kind, "any")
+    if info.actions in (kind, "either", "any")
 ]
 QUICK = {
     "run.steps": 3000,
@@ -36,6 +36,31 @@ QUICK = {
     "eval.episodes": 2,
     "log.every": 100,
 }
+MEMORY = {"agent.memory": 16, "agent.sequence_length": 8, "agent.gamma": 0.8}
+SEEING = {"agent.convolutions": [[4, 6, 6]], "agent.learning_rate": 0.003}
+HINDSIGHT = {"replay.hindsight": True, "replay.hindsight_share": 0.5}
+
+
+def one_action(agent):
+    return "continuous" if AGENTS[agent].actions == "continuous" else "one"
+
+
+# An agent, an environment of problems.py with its arguments, and further settings.
+PROBLEMS = {
+    "mixed": ("ppo", "Cued", {"actions": "mixed"}, {}),
+    "mixed-masks": ("ppo", "Cued", {"actions": "mixed", "masks": "method"}, {}),
+    "joint-masks": ("dqn", "Cued", {"actions": "several", "masks": "observation"}, {"agent.n_step": 2}),
+    "atoms-masks": ("c51", "Cued", {"masks": "info"}, {}),
+    "table-masks": ("q-learning", "Cued", {"masks": "info"}, {}),
+    **{
+        f"memory-{agent}": (agent, "Cued", {"actions": one_action(agent), "hidden": True}, MEMORY)
+        for agent in having("memory")
+    },
+    "memory-masks": ("ppo", "Cued", {"actions": "several", "hidden": True, "masks": "info"}, MEMORY),
+    "memory-images": ("dqn", "Cued", {"hidden": True, "picture": True, "masks": "method"}, MEMORY | SEEING),
+    "hindsight": ("tqc", "Reach", {"actions": "continuous"}, HINDSIGHT),
+    "hindsight-memory": ("dqn", "Reach", {}, HINDSIGHT | MEMORY),
+}
 
 
 def quick(agent, continuous, env="Echo", **more):
@@ -44,20 +69,13 @@ def quick(agent, continuous, env="Echo", **more):
 
 
 def score(run, env):
-    policy, total = gymdeck.load_policy(run.path, "last"), 0
-    for seed in range(40):
-        observation, _ = env.reset(seed=seed)
-        policy.reset(seed)
-        over = False
-        while not over:
-            observation, reward, over, _, _ = env.step(policy(observation))
-            total += reward
-    return total / 40
+    policy = gymdeck.load_policy(run.path, "last")
+    return np.mean([problems.play(policy, env, seed) for seed in range(40)])
 
 
-@pytest.mark.parametrize(("agent", "continuous"), CASES)
-def test_learns_and_resumes_exactly(deck, tmp_path, agent, continuous):
-    straight, moved = deck.create("straight", quick(agent, continuous)), Run(tmp_path / "elsewhere" / "moved")
+def train_twice(deck, values):
+    """A run, after checking that a copy of it which resumes elsewhere ends the same."""
+    straight, moved = deck.create("straight", values), Run(deck.home.path.parent / "elsewhere" / "moved")
 
     def copy_midway(trainer):
         # Mid-round, mid-episode and mid-evaluation, with rows written after the checkpoint as a kill leaves them.
@@ -70,11 +88,25 @@ def test_learns_and_resumes_exactly(deck, tmp_path, agent, continuous):
             shutil.copytree(straight.path, moved.path)
 
     train_here(straight, copy_midway)
-    earned = score(straight, toys.Echo(continuous))
+    assert not train_here(moved).notices
+    assert outcome(moved) == outcome(straight)
+    return straight
+
+
+@pytest.mark.parametrize(("agent", "continuous"), CASES)
+def test_learns_and_resumes_exactly(deck, agent, continuous):
+    earned = score(train_twice(deck, quick(agent, continuous)), toys.Echo(continuous))
     assert 1.3 < earned < 3 if agent == "random" else earned > 4.4
 
-    train_here(moved)
-    assert outcome(moved) == outcome(straight)
+
+@pytest.mark.parametrize(("agent", "env", "kwargs", "more"), PROBLEMS.values(), ids=PROBLEMS)
+def test_learns_masks_memory_and_goals_and_resumes_exactly(deck, agent, env, kwargs, more):
+    values = quick(agent, False, **{"run.precision": "float32", **more}) | problem(env, **kwargs)
+    del values["env.kwargs.continuous"]
+    run = train_twice(deck, values)
+    assert run.config().env.masks == ("masks" in kwargs)
+    # Without memory, a hidden cue leaves a return of 4.
+    assert score(run, getattr(problems, env)(**kwargs)) > 4.5
 
 
 @pytest.mark.parametrize(("agent", "continuous"), [("dqn", False), ("tqc", True)])

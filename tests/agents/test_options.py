@@ -79,7 +79,7 @@ def test_the_safe_policy_prevents_falls_and_both_options_resume_exactly(deck, tm
     shutil.rmtree(deck.home.run("plain").path)
     moved = Run(tmp_path / "elsewhere" / "moved")
     trainer = train_here(guarded, copy_midway(guarded, moved))
-    assert trainer.recorder.totals.falls < plain.recorder.totals.falls / 3
+    assert trainer.recorder.totals.figures["falls"] < plain.recorder.totals.figures["falls"] / 3
     # A sixth of the proposals would be falls. The others mostly go through.
     assert 200 < trainer.rounds.scheduled()["takeovers"] < 700
     train_here(moved)
@@ -102,7 +102,7 @@ def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck,
     guarded, moved = deck.create("guarded", {**options, "run.start_from": "plain"}), Run(tmp_path / "moved")
     trainer = train_here(guarded, copy_midway(guarded, moved))
     assert trainer.rounds.scheduled()["takeovers"] == pytest.approx(0.3 * 1500, rel=0.25)
-    assert trainer.recorder.totals.falls < plain.recorder.totals.falls / 3
+    assert trainer.recorder.totals.figures["falls"] < plain.recorder.totals.figures["falls"] / 3
     before, after = (each.rounds.learning.report().result().companions["risk"] for each in (plain, trainer))
     assert np.array_equal(before, after)
     train_here(moved)

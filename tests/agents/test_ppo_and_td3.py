@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,7 +7,9 @@ import tensorflow as tf
 from gymnasium import spaces
 
 from gymdeck.engine.agents import ppo, td3
+from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.learning.kit import Kit
+from gymdeck.engine.replay.experience import MASK, NEXT_MASK
 from tests.agents.building import experience, setting
 
 LINEAR = {"agent.name": "ppo", "agent.layers": (), "agent.gamma": 0.5, "ppo.gae_lambda": 0.5}
@@ -76,6 +79,31 @@ def test_clipped_loss_by_hand():
     losses = linear_agent().update(ppo.Samples(*map(tf.constant, columns)))
     assert losses["actor_loss"].numpy() == pytest.approx(-(1.2 - 2 - 0.8 * 2) / 4)
     assert losses["loss"].numpy() == pytest.approx(0.5 * 2**2 / 4)
+
+
+@pytest.mark.parametrize(
+    ("space", "action", "mask", "combinations"),
+    [
+        (spaces.Discrete(4), 3, [0, 1, 1, 1], 3),
+        (spaces.MultiDiscrete([3, 3, 2]), [2.0, 0, 1], [0, 1, 1, 1, 1, 1, 0, 1], 2 * 3 * 1),
+    ],
+)
+def test_probabilities_and_entropy_count_legal_actions_only(space, action, mask, combinations):
+    config, env_spec = setting({**LINEAR, "ppo.entropy": 1.0}, 1, space)
+    agent = ppo.PpoAgent(Kit(config, EnvironmentSpec(env_spec.observations, replace(env_spec.actions, masked=True), 9)))
+    # The legal options are equally likely, and the others have decoy logits.
+    masks, weights = np.bool_([[mask]]), np.float32([*np.zeros(len(mask)), *np.where(mask, -2, 9)])
+    agent.actor.flat.assign(weights)
+    extras = {MASK: tf.constant(masks), NEXT_MASK: tf.constant(~masks)}
+    samples = agent.samples(rollout([0, 0], [1], [1], [1])._replace(action=tf.constant([[action]]), extras=extras))
+    assert samples.log_probability.numpy() == pytest.approx([-math.log(combinations)])
+    entropy = sum(part.entropy() for part in agent.actor(samples.observation)[0])
+    assert entropy.numpy() == pytest.approx([math.log(combinations)])
+
+    agent.actor.masks = None
+    assert agent.update(samples._replace(advantage=tf.ones(1)))["actor_loss"].numpy() == pytest.approx(-1)
+    moved = (agent.actor.flat.numpy() != weights)[len(mask) :]
+    assert moved.any() and not moved[~masks.ravel()].any()
 
 
 def test_each_epoch_deals_the_whole_rollout_in_a_new_order():

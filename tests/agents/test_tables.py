@@ -11,17 +11,16 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError, RunError
-from gymdeck.engine.host.spaces import read_observations
-from gymdeck.engine.host.specs import ActionSpec
+from gymdeck.engine.host.spaces import read_actions, read_observations
 from gymdeck.engine.policy.ops import NUMPY
-from gymdeck.engine.replay.experience import Experience
+from gymdeck.engine.replay.experience import MASK, NEXT_MASK, Experience
 from gymdeck.engine.runs.tables import read_rows
 from tests.support import train_here
 
 
 def learner_for(space, **values):
     config = with_values(Config(), {"agent.name": "q-learning", **values})
-    return TableLearner(config, EnvironmentSpec(read_observations(space), ActionSpec("int64", count=2), 10))
+    return TableLearner(config, EnvironmentSpec(read_observations(space), read_actions(spaces.Discrete(2)), 10))
 
 
 def rows(learner, observations):
@@ -31,7 +30,8 @@ def rows(learner, observations):
 def test_each_update_sees_the_ones_before_it():
     table = [[0.0, 1.0], [2.0, -4.0]]
     # Errors: 1 + 0.5 × 2 − 0 = 2; then 3 + 0 − 2 = 1; then 0 + 0.5 × 2.5 − 1 = 0.25.
-    assert update(table, [(0, 0, 1, 0.5, 1), (1, 0, 3, 0, 0), (0, 1, 0, 0.5, 1)], 0.5) == 4 + 1 + 0.0625
+    steps = [(0, 0, 1, 0.5, 1, None), (1, 0, 3, 0, 0, None), (0, 1, 0, 0.5, 1, None)]
+    assert update(table, steps, 0.5) == 4 + 1 + 0.0625
     assert table == [[1.0, 1.125], [2.5, -4.0]]
 
 
@@ -43,14 +43,24 @@ def test_resets_teach_nothing_and_terminal_states_are_worth_nothing():
         reward=np.float32([[1], [2], [99]]),
         discount=np.float32([[1], [0], [1]]),
         next_observation=np.float32([[[1]], [[2]], [[0]]]),
-        fell=np.zeros((3, 1), bool),
         valid=np.array([[True], [True], [False]]),
+        extras={},
     )
     report = learner.learn(rollout, 1.0)
     assert (report.updates, report.metrics) == (2, {"loss": (3**2 + 6**2) / 2})
     assert report.weights.tolist() == [8, 5, 2, 8, 8, 8]
     idle = learner.learn(rollout._replace(valid=np.zeros((3, 1), bool)), 1.0)
     assert (idle.updates, idle.weights.tolist()) == (0, report.weights.tolist())
+
+
+def test_a_table_bootstraps_from_legal_actions_only():
+    learner = learner_for(spaces.Discrete(2), **{"agent.gamma": 0.5})
+    learner.restore({"table": np.array([[0.0, 0], [99, -4]])})
+    # The first tick is a reset. Its mask, and those of the first observations, allow only the decoy of 99.
+    later, first = np.array([[[True, False]], [[False, True]]]), np.array([[[True, False]]] * 2)
+    zeros, ones, valid = np.zeros((2, 1, 1)), np.ones((2, 1)), np.array([[False], [True]])
+    rollout = Experience(zeros, np.int32(0 * ones), ones, ones, zeros + 1, valid, {MASK: first, NEXT_MASK: later})
+    assert learner.learn(rollout, 1.0).weights.tolist() == [1 + 0.5 * -4, 0, 99, -4]
 
 
 def test_values_outside_the_range_fall_in_its_end_buckets():

@@ -79,7 +79,7 @@ def test_bad_settings_name_their_cause(setting, message):
         ("OldReset", r"def reset\(self, \*, seed=None"),
         ("WrongShape", r"has shape \(1,\), not \(4,\)"),
         ("Unbounded", "finite low and high"),
-        ("ManyButtons", "must be Discrete or a bounded Box"),
+        ("Talking", r"action\['say'\] is Text.*must be Discrete, MultiDiscrete, MultiBinary, a bounded Box"),
         ("Ragged", r"observation\['enemies'\] is a Sequence"),
         ("Broken", r"KeyError: 'maze' \(toys.py, line \d+\)"),
         ("Ecko", "Did you mean Echo?"),
@@ -88,6 +88,21 @@ def test_bad_settings_name_their_cause(setting, message):
 def test_environments_that_cannot_work_are_refused_with_the_fix(name, message):
     with pytest.raises(InputError, match=message):
         resolve(Request(values={"env.id": toy(name)}))
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "chosen", "refused", "message"),
+    [
+        ({"counts": [2, 2]}, "dqn", "sac", "sac needs continuous actions, but .* has discrete ones"),
+        ({"counts": [9] * 4}, "ppo", "dqn", "dqn takes up to 4,096 combinations.*Use --agent ppo, random"),
+        ({"lever": True}, "ppo", "dqn", "has mixed ones. Use --agent ppo, random"),
+    ],
+)
+def test_compound_actions_get_an_agent_that_takes_them(kwargs, chosen, refused, message):
+    values = {"env.id": toy("Buttons"), "env.kwargs": kwargs}
+    assert resolve(Request(values=values)).agent.name == chosen
+    with pytest.raises(InputError, match=message):
+        resolve(Request(values=values | {"agent.name": refused}))
 
 
 def test_a_file_saved_on_windows_reads_like_any_other(tmp_path):

@@ -8,14 +8,15 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.probe import run_env_spec
-from gymdeck.engine.host.adapter import random_actions
+from gymdeck.engine.envs.random_actions import random_actions
 from tests.support import toy
 
 
 def play(envs, env_spec, ticks, seed):
     random, seen = np.random.default_rng(seed), []
     for _ in range(ticks):
-        seen.append((envs.step(random_actions(env_spec.actions, random, 3)), envs.senses.views.tobytes()))
+        tick = envs.step(random_actions(env_spec.actions, random, 3, envs.masks))
+        seen.append((tick, envs.stack.views.tobytes()))
     return seen
 
 
@@ -35,6 +36,12 @@ def restored(values):
 )
 def test_episodes_in_progress_are_restored_exactly(env):
     lost, expected, actual = restored({"env.id": env, "env.frame_stack": 2})
+    assert lost == 0
+    assert actual == expected
+
+
+def test_masks_are_restored_with_their_episodes():
+    lost, expected, actual = restored({"env.id": "Taxi-v4", "env.masks": True})
     assert lost == 0
     assert actual == expected
 

@@ -109,7 +109,7 @@ def test_the_studys_frames_and_the_whole_picture():
 
 
 def test_a_million_steps_take_under_eight_gigabytes():
-    config = configured(BREAKOUT, **{"env.frame_stack": 4})
+    config = configured(BREAKOUT, **{"agent.name": "dqn", "env.frame_stack": 4})
     assert 84 * 84 < step_bytes(config, run_env_spec(config)) < 8000
 
 
@@ -163,7 +163,7 @@ def test_a_run_resumes_exactly_and_its_policy_takes_stacks(deck, tmp_path):
     stack = np.zeros((4, 84, 84), np.uint8)
     stack[-1] = plain.reset(seed=3)[0]
     for action in random_actions(plain, 8):
-        assert policy(stack) == policy.decide(batch.senses.features)[0]
-        assert np.array_equal(policy._senses.features, batch.senses.features)
+        assert policy(stack) == policy.decide(batch.stack.features)[0][0]
+        assert np.array_equal(policy._stack.features, batch.stack.features)
         batch.step(np.array([action]))
         stack = np.concatenate([stack[1:], [plain.step(action)[0]]])

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymdeck.engine.errors import RunError
-from gymdeck.engine.host.adapter import Motor, Senses
+from gymdeck.engine.host.actions import ActionDecoder
+from gymdeck.engine.host.observations import ObservationEncoder
 from gymdeck.engine.host.spaces import read_actions, read_observations
 from gymdeck.engine.policy.inputs import Inputs, Preprocessor
 from gymdeck.engine.policy.ops import NUMPY
@@ -41,11 +42,11 @@ nested = st.recursive(
 
 
 def network_input(space, observation, **settings):
-    env_spec = read_observations(space, **settings)
-    senses = Senses(env_spec, 1, 1, 1)
-    senses.begin(0, observation)
-    senses.check()
-    return Preprocessor(Inputs(env_spec, 1, "plain"))(NUMPY, senses.features, None)[0]
+    spec = read_observations(space, **settings)
+    encoder, features = ObservationEncoder(spec), np.zeros((1, 1, spec.size), spec.dtype)
+    encoder.write(observation, features[0, 0])
+    encoder.check(features)
+    return Preprocessor(Inputs(spec, 1, "plain"))(NUMPY, features, None)[0]
 
 
 @given(nested, st.integers(0, 99))
@@ -58,12 +59,12 @@ def test_the_network_gets_the_values_that_gymnasium_flattens_to(space, seed):
 
 @given(discretes | boxes(), st.integers(0, 99))
 def test_actions_lie_in_the_space_and_reach_its_bounds(space, seed):
-    env_spec = read_actions(space)
-    if env_spec.discrete:
-        assert Motor(env_spec)(np.arange(space.n)) == list(range(space.start, space.start + space.n))
+    spec = read_actions(space)
+    if spec.discrete:
+        assert ActionDecoder(spec)(np.arange(space.n)) == list(range(space.start, space.start + space.n))
         return
-    drawn = np.random.default_rng(seed).uniform(-1.5, 1.5, env_spec.size)
-    lowest, highest, other = Motor(env_spec)(np.array([0 * drawn - 1, 0 * drawn + 1, drawn], np.float32))
+    drawn = np.random.default_rng(seed).uniform(-1.5, 1.5, spec.size)
+    lowest, highest, other = ActionDecoder(spec)(np.array([0 * drawn - 1, 0 * drawn + 1, drawn], np.float32))
     assert all(map(space.contains, (lowest, highest, other)))
     assert np.allclose(lowest, space.low) and np.allclose(highest, space.high)
 

@@ -54,9 +54,8 @@ def test_a_time_out_within_a_repeat_is_seen():
         gymnasium.make("BipedalWalker-v3"),
     )
     action = np.full((1, 4), 0.5, np.float32)
-    for _ in range(3):
-        envs.step(action)
+    ticks = [envs.step(action) for _ in range(3)]
     plain.reset(seed=0)
     expected = [plain.step(action[0])[0] for _ in range(4)][-1]
-    assert envs.ended
-    assert envs.senses.views.tobytes() == expected.tobytes()
+    assert ticks[-1].finished
+    assert envs.stack.views.tobytes() == expected.tobytes()

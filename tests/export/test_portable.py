@@ -13,11 +13,11 @@ import gymdeck
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.export.convert import convert
 from gymdeck.engine.export.portable import SUFFIXES, describe_policy, export_policy
-from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.store import save_policy
+from tests.export.scrambling import scrambled_policy
 from tests.export.shapes import Shapes
 from tests.manual import code_blocks
-from tests.support import open_trainer, train_here
+from tests.support import train_here
 
 HERE = Path(__file__).parent
 TEMPLATE = Path(gymdeck.__file__).parent / "templates" / "agent.py.template"
@@ -45,14 +45,6 @@ for file_format, folder, sees, does in json.loads(sys.argv[1]):
     results.append((score, env.actions))
 print(json.dumps(results))
 """
-
-
-def scrambled_policy(run):
-    """An untrained policy, with weights and scaling that make every part of it matter."""
-    policy, random = open_trainer(run).rounds.snapshot(), np.random.default_rng(0)
-    weights = random.normal(0, 0.25, policy.weights.shape).astype(np.float32)
-    mean, scale = (random.uniform(0.2, 1, each.shape).astype(np.float32) for each in policy.scaling)
-    return Policy(policy.spec, weights, policy.scaling._replace(mean=mean, scale=scale))
 
 
 def own_episode(policy, env):

@@ -10,7 +10,7 @@ from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import probe
-from gymdeck.engine.host.adapter import Senses
+from gymdeck.engine.host.observations import ObservationEncoder
 from gymdeck.engine.host.spaces import read_observations
 from gymdeck.engine.host.wrappers import layers, without_normalisers
 from gymdeck.engine.planning.resolve import resolve
@@ -104,9 +104,10 @@ class MissionSpace(spaces.Space):
 
 
 def encoded(space, observation):
-    senses = Senses(read_observations(space), 1, 1, 1)
-    senses.begin(0, observation)
-    return senses.views.ravel().tolist()
+    spec = read_observations(space)
+    row = np.zeros(spec.size, spec.dtype)
+    ObservationEncoder(spec).write(observation, row)
+    return row.tolist()
 
 
 def test_a_row_of_mixed_types_is_read_as_numbers():

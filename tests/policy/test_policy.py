@@ -40,7 +40,7 @@ def test_a_policy_acts_on_the_plain_environment_as_it_did_in_training(repeat, hi
         "frame_stack": stack,
         "max_episode_steps": 20,
     }
-    config = with_values(Config(), {f"env.{key}": value for key, value in values.items()})
+    config = with_values(Config(), {"agent.name": "td3"} | {f"env.{key}": value for key, value in values.items()})
     env_spec = run_env_spec(config)
     inputs = Inputs.of(config, env_spec)
     network = Network((Dense(inputs.size, 1, "tanh"),), "action")
@@ -49,10 +49,11 @@ def test_a_policy_acts_on_the_plain_environment_as_it_did_in_training(repeat, hi
     policy = Policy.from_tree(Policy(spec, network.initial(np.random.default_rng(0)), scaling).to_tree())
 
     envs = EnvBatch(config, env_spec, itertools.count().__next__, count=1, repeat=repeat)
-    while len(envs.ended) < 2:
-        envs.step(policy.decide(envs.senses.features))
+    finished = []
+    while len(finished) < 2:
+        finished += envs.step(policy.decide(envs.stack.features)[0]).finished
     env = make_env(config)
-    for seed, episode in envs.ended:
+    for _, seed, episode, _ in finished:
         observation, score = env.reset(seed=seed)[0], 0.0
         policy.reset()
         for _ in range(20):

@@ -1,4 +1,6 @@
+import functools
 import itertools
+import json
 
 import numpy as np
 import pytest
@@ -10,29 +12,40 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Tick
 from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.replay import segments
-from gymdeck.engine.replay.buffer import Replay, Shaping
+from gymdeck.engine.replay.buffer import VIEW, Replay
+from gymdeck.engine.replay.reader import Reader
+from gymdeck.engine.replay.shaping import FLAGS, Shaping, remove_replaced_rewards
 from tests.support import toy
+
+ACTIONS = np.zeros(2, int)
+
+
+@functools.cache
+def recorded(settings):
+    """Ticks of Counter, each with its views. `settings` are JSON."""
+    values = {f"env.{key}": value for key, value in json.loads(settings).items()}
+    config, ticks = with_values(Config(), {"env.id": toy("Counter"), **values}), []
+    envs = EnvBatch(config, run_env_spec(config), itertools.count().__next__, count=2, repeat=config.env.action_repeat)
+    for _ in range(60):
+        remove_replaced_rewards(config, tick := envs.step(ACTIONS))
+        ticks.append(({VIEW: envs.stack.newest.copy()}, tick))
+    envs.close()
+    return ticks
 
 
 def filled(ticks=12, rows=100, each=lambda replay: None, **settings):
     """A replay of Counter, which observes 0, 1, 2, 3 and pays 1, 2, 3."""
-    config = with_values(
-        Config(), {"env.id": toy("Counter"), **{f"env.{key}": value for key, value in settings.items()}}
-    )
-    envs = EnvBatch(config, run_env_spec(config), itertools.count().__next__, count=2, repeat=config.env.action_repeat)
-    actions = np.zeros(2, int)
-    replay = Replay(rows, envs.senses.views[:, -1], actions, config.env.frame_stack)
-    for _ in range(ticks):
-        tick = envs.step(actions)
-        replay.add(envs.senses.views[:, -1], actions, tick)
+    played = recorded(json.dumps(settings))
+    replay = Replay(rows, played[0][0], ACTIONS, FLAGS)
+    for observed, tick in played[:ticks]:
+        replay.add(observed, ACTIONS, tick)
         each(replay)
-    envs.close()
     return replay
 
 
-def transitions(replay, n_step=1, **shaping):
+def transitions(replay, n_step=1, frame_stack=1, **shaping):
     """Each different (observation, reward, discount, next observation)."""
-    batch = replay.sample(np.random.default_rng(0), (1, 500), n_step, Shaping(0.5, **shaping))
+    batch = Reader(replay, frame_stack, n_step).sample(np.random.default_rng(0), (1, 500), Shaping(0.5, **shaping))
     parts = (batch.observation[0], batch.reward[0], batch.discount[0], batch.next_observation[0])
     return {(tuple(seen.ravel()), r, d, tuple(later.ravel())) for seen, r, d, later in zip(*parts, strict=True)}
 
@@ -61,10 +74,11 @@ def test_a_fall_is_terminal_and_its_penalty_is_replaced():
 
 def test_effort_is_charged_for_each_action_as_the_environment_got_it():
     view, actions = np.zeros((1, 1, 1), np.float32), np.array([[[0, 0]], [[0.5, -0.25]], [[-3, 0]]], np.float32)
-    replay = Replay(10, view, actions[0], 1)
+    replay = Replay(10, {VIEW: view}, actions[0])
     for age, action in enumerate(actions):
-        replay.add(view, action, Tick([1], [False], [False], [age]))
-    assert replay.rollout(2, Shaping(0.5, scale=10, effort_cost=0.4)).reward.ravel() == pytest.approx([7, 6])
+        replay.add({VIEW: view}, action, Tick([1], [False], [age], []))
+    rollout = Reader(replay).rollout(2, Shaping(0.5, scale=10, effort_cost=0.4))
+    assert rollout.reward.ravel() == pytest.approx([7, 6])
 
 
 def test_history_shows_each_observation_of_a_repeat_and_zeros_for_the_rest():
@@ -74,7 +88,8 @@ def test_history_shows_each_observation_of_a_repeat_and_zeros_for_the_rest():
 
 @given(ticks=st.integers(8, 60), rows=st.integers(7, 20), length=st.integers(1, 9))
 def test_stacks_never_reach_into_another_episode_or_lap(ticks, rows, length):
-    for seen, reward, _, later in transitions(filled(ticks, rows, frame_stack=3, kwargs={"length": length})):
+    replay = filled(ticks, rows, frame_stack=3, kwargs={"length": length})
+    for seen, reward, _, later in transitions(replay, frame_stack=3):
         assert later == tuple(max(0, reward - back) for back in (2, 1, 0))
         assert seen == tuple(max(0, reward - back) for back in (3, 2, 1))
 

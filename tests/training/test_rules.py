@@ -10,9 +10,10 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.host.specs import Leaf, ObservationSpec
 from gymdeck.engine.learning import seeds
 from gymdeck.engine.policy.inputs import Inputs
+from gymdeck.engine.replay.shaping import Shaping
 from gymdeck.engine.runs.policies import load_policy
 from gymdeck.engine.training.normalizer import Normalizer
-from gymdeck.engine.training.schedules import Clock, scheduled, shaping
+from gymdeck.engine.training.schedules import Clock, scheduled
 from tests.support import toy, train_here
 
 
@@ -35,7 +36,7 @@ def test_schedules(shape, clock, expected):
 def test_the_costs_of_falls_and_effort_rise_over_their_horizons():
     falls = {"env.fall_reward": 0, "env.fall_reward_end": -40, "env.fall_reward_horizon": 200}
     config = with_values(Config(), {**falls, "env.effort_cost": 0.5, "env.effort_cost_horizon": 100})
-    early, late = shaping(config, Clock(50, 0)), shaping(config, Clock(900, 0))
+    early, late = Shaping.at(config, 50), Shaping.at(config, 900)
     assert (early.fall_reward, early.effort_cost, late.fall_reward, late.effort_cost) == (-10, 0.25, -40, 0.5)
 
 

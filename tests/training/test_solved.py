@@ -9,6 +9,7 @@ from benchmarks.solved import tally, walker
 from gymdeck.engine.analysis.compare import compare_runs
 from gymdeck.engine.config.sections.training import EvalSettings
 from gymdeck.engine.config.settings import Config
+from gymdeck.engine.migrations import from_format_1
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.tables import read_rows
 from gymdeck.engine.training.evaluator import Evaluator
@@ -105,7 +106,9 @@ def test_the_optimal_taxi_counts_as_solved_in_a_comparison(deck):
     assert (row.reached, row.mean_return) == (1, pytest.approx(7.93, abs=0.25))
 
 
-def test_a_judge_goes_on_from_a_checkpoint_without_its_history_of_checks(tmp_path):
+def test_an_evaluator_goes_on_from_a_checkpoint_without_its_history_of_checks(tmp_path):
     evaluator = Evaluator(Config(), Run(tmp_path))
-    evaluator.restore({"begun": 3, "judged_step": 9, "case": None, "best_return": 7.0, "solved": False}, None)
+    checkpoint = {"judge": {"begun": 3, "judged_step": 9, "case": None, "best_return": 7.0, "solved": False}}
+    from_format_1(checkpoint)
+    evaluator.restore(checkpoint["evaluator"], None)
     np.testing.assert_equal([evaluator.state()[key] for key in ("best_mean", "checks", "worst")], [7, 0, None])
