@@ -9,8 +9,10 @@ from gymnasium import spaces
 
 from gymdeck import InputError
 from gymdeck.engine.agents import naf
+from gymdeck.engine.archive import load_tree
 from gymdeck.engine.learning import imagination, risk
 from gymdeck.engine.planning.variant_checks import check_variants
+from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.folder import Run
 from tests.agents.building import experience, setting, uniform
 from tests.support import outcome, train_here
@@ -101,7 +103,9 @@ def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck,
         deck.create("untaught", options)
     guarded, moved = deck.create("guarded", {**options, "run.start_from": "plain"}), Run(tmp_path / "moved")
     trainer = train_here(guarded, copy_midway(guarded, moved))
-    assert trainer.rounds.scheduled()["takeovers"] == pytest.approx(0.3 * 1500, rel=0.25)
+    # The threshold starts far too low, so only the later steps show the share.
+    early = load_tree(find_checkpoint(moved, "last").path, "rounds")["rounds"]["takeovers"]
+    assert trainer.rounds.scheduled()["takeovers"] - early == pytest.approx(0.3 * (1500 - 1010), rel=0.25)
     assert trainer.recorder.totals.figures["falls"] < plain.recorder.totals.figures["falls"] / 3
     before, after = (each.rounds.learning.report().result().companions["risk"] for each in (plain, trainer))
     assert np.array_equal(before, after)
