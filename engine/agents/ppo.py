@@ -221,7 +221,7 @@ class PpoLearner(TensorLearner):
 
     def _length(self) -> int:
         """Of what is shuffled as one."""
-        return self._config.sequence_length if self._config.agent.memory else 1
+        return self._config.agent.sequence_length if self._config.agent.memory else 1
 
     def _batches_per_epoch(self) -> int:
         return max(1, math.prod(self._shape()) // max(self._config.agent.batch_size, self._length()))

@@ -70,7 +70,12 @@ AGENTS = {
         critics=2,
     ),
     "ddpg": AgentInfo(
-        "Deep deterministic policy gradient", "ddpg", "continuous", "deterministic", features=("td_loss",), critics=1
+        "Deep deterministic policy gradient",
+        "ddpg",
+        "continuous",
+        "deterministic",
+        features=("td_loss", "memory"),
+        critics=1,
     ),
     "ppo": AgentInfo(
         "Proximal policy optimisation", "ppo", "any", "ppo", "rollout", features=("ppo", "memory"), critics=1

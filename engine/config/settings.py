@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.sections.agent import AgentSettings, ExploreSettings
 from gymdeck.engine.config.sections.env import EnvSettings
 from gymdeck.engine.config.sections.games import AtariSettings, TableSettings
@@ -48,11 +47,3 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def updates_per_round(self) -> int:
         return max(1, round(self.train.updates_per_decision * self.train.collect_steps * self.env.count))
-
-    @property
-    def sequence_length(self) -> int:
-        """The longest within agent.sequence_length that divides a rollout, or for replay a batch, evenly."""
-        whole = (
-            self.agent.batch_size if agent_info(self.agent.name).experience == "replay" else self.train.collect_steps
-        )
-        return max(length for length in range(1, self.agent.sequence_length + 1) if whole % length == 0)

@@ -155,12 +155,11 @@ class EnvBatch:
         lost = []
         with self._asking():
             answers = self.hosts.share_out("restore", copies)
-            for share, (stands, seen) in zip(self.hosts.shares, answers, strict=True):
-                newest = np.frombuffer(seen, views.dtype).reshape(views[share, -1].shape)
-                lost += [
-                    not (copy["over"] or (same and np.array_equal(view, saved)))
-                    for copy, same, view, saved in zip(copies[share], stands, newest, views[share, -1], strict=True)
-                ]
+            for share, (stands, seen, masks) in zip(self.hosts.shares, answers, strict=True):
+                same = np.array(stands) & _equal_rows(views[share, -1], seen)
+                if self.masks is not None:
+                    same &= _equal_rows(self.masks[share], masks)
+                lost += [not (copy["over"] or alike) for copy, alike in zip(copies[share], same, strict=True)]
             self.hosts.share_out("abandon", lost)
         self.over = [copy["over"] or gone for copy, gone in zip(copies, lost, strict=True)]
         self._seeds, self._ages = [copy["seed"] for copy in copies], [len(copy["actions"]) for copy in copies]
@@ -197,6 +196,12 @@ class EnvBatch:
 def _fill(array: np.ndarray, values: np.ndarray | bytes) -> None:
     """An array from another process arrives as its bytes."""
     array[:] = np.frombuffer(values, array.dtype).reshape(array.shape) if type(values) is bytes else values
+
+
+def _equal_rows(array: np.ndarray, values: np.ndarray | bytes) -> np.ndarray:
+    return np.asarray(
+        (np.frombuffer(values, array.dtype).reshape(len(array), -1) == array.reshape(len(array), -1)).all(1)
+    )
 
 
 def _plain(slot: Tree) -> dict[str, Any]:

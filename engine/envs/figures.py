@@ -9,7 +9,7 @@ from gymdeck.engine.tasks import falls
 
 
 class Figure(NamedTuple):
-    # Its column in the table of episodes, and its summary's name in the metrics and in `eval`.
+    # Its column in the table of episodes, and its summary's name in the metrics, in `eval` and in `Status`.
     name: str
     summary: str
     # None for an episode that has no such figure.
@@ -49,5 +49,5 @@ def summarize(config: Config, episodes: Iterable[Mapping[str, float]]) -> dict[s
     episodes, summaries = list(episodes), dict.fromkeys(figure.summary for figure in FIGURES)
     for figure in FIGURES:
         if figure.applies(config) and (values := [each[figure.name] for each in episodes if figure.name in each]):
-            summaries[figure.summary] = sum(values) if figure.is_count else sum(values) / len(episodes)
+            summaries[figure.summary] = round(sum(values)) if figure.is_count else sum(values) / len(episodes)
     return summaries

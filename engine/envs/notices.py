@@ -31,8 +31,11 @@ def feature_notices(config: Config, traits: Traits) -> list[str]:
     notices = []
     if traits.masks and not config.env.masks:
         notices.append(f"env.masks is false, so the action masks in {traits.masks} are ignored.")
-    if traits.goals and traits.goal_problem and agent_info(config.agent.name).experience == "replay":
-        notices.append(f"The environment has goals, but gets no hindsight replay: {traits.goal_problem}.")
+    if traits.goals and not config.replay.hindsight and agent_info(config.agent.name).experience == "replay":
+        cause = traits.goal_problem or ("it needs an env.action_repeat of 1" if config.env.action_repeat > 1 else "")
+        notices.append(
+            f"The environment has goals, but gets no hindsight replay: {cause or 'replay.hindsight is false'}."
+        )
     return notices
 
 

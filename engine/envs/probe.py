@@ -180,6 +180,10 @@ def _try_originals(config: Config, folder: Path, keeps_normalisers: bool = False
         if key not in _trials or not _is_current(_trials[key].code):
             _trials[key] = _new_trial(msgspec.msgpack.decode(essence, type=Config), folder, keeps_normalisers)
             _is_current(_trials[key].code)
+            if not _trials[key].traits.masks:
+                # With no masks to follow, the trial is the same either way.
+                for masks in (False, True):
+                    _trials[(_essence(with_values(config, {"env.masks": masks})), *key[1:])] = _trials[key]
         return _trials[key]
 
 

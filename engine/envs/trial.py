@@ -39,17 +39,16 @@ class Trial(NamedTuple):
 
 def run_trial(config: Config, site: Site) -> Trial:
     """Raises InputError, with the cause, if the environment cannot be trained on."""
-    first = _Trial(config, site, None)
+    trial = _Trial(config, site)
     try:
-        return first.run()
+        return trial.run()
     except EnvError as error:
-        problem = f"The environment failed in its trial: {error}."
-    # The trial serves runs without masks too, and the masks may be all that is wrong.
-    if first.masks != "" and first.has_reset:
-        with suppress(EnvError):
-            trial = _Trial(config, site, "").run()
-            return trial._replace(traits=replace(trial.traits, mask_problem=problem))
-    raise InputError(problem)
+        hint = (
+            " To train without its masks, use --set env.masks=false."
+            if "mask" in str(error) and config.env.masks
+            else ""
+        )
+        raise InputError(f"The environment failed in its trial: {error}.{hint}") from None
 
 
 def check_brightness(trial: Trial) -> None:
@@ -63,10 +62,10 @@ def check_brightness(trial: Trial) -> None:
 
 
 class _Trial:
-    def __init__(self, config: Config, site: Site, masks: str | None) -> None:
-        """`masks` is as in `Traits`, or None until the first reset shows it."""
+    def __init__(self, config: Config, site: Site) -> None:
         self._config, self._site = config, site
-        self.masks, self.has_reset = masks, False
+        # As in `Traits`, or None until the first reset shows it.
+        self._masks: str | None = None
         self._first: list[Any] = []
 
     def run(self) -> Trial:
@@ -108,8 +107,8 @@ class _Trial:
         return self._result(hosts, traits, findings)
 
     def _result(self, hosts: Hosts, traits: Traits, findings: dict[str, Any]) -> Trial:
-        traits.masks, traits.goals, traits.goal_problem = self.masks or "", findings["goals"], findings["goal_problem"]
-        if findings["mask_in_info"] and not self.masks and hosts.facts.actions.counts:
+        traits.masks, traits.goals, traits.goal_problem = self._masks or "", findings["goals"], findings["goal_problem"]
+        if findings["mask_in_info"] and not self._masks and hosts.facts.actions.counts:
             traits.mask_problem = f"step() gives {INFO}, but reset() does not, so the first action could be illegal."
         return Trial(hosts.facts, traits, findings)
 
@@ -174,7 +173,8 @@ class _Trial:
         return list(itertools.islice(steps, len(self._first))) == self._first
 
     def _rules(self, hosts: Hosts, repeat: int = 1) -> tuple[Any, ...]:
-        return tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat, masked=bool(self.masks), resumable=True))
+        masked = bool(self._masks) and self._config.env.masks
+        return tuple(Rules(hosts.facts.limit or DEFAULT_LIMITS[1], repeat, masked=masked, resumable=True))
 
     def _open(self, count: int, config: Config | None = None) -> Hosts:
         return Hosts(config or self._config, self._site, count, 1, trial=True)
@@ -193,9 +193,8 @@ class _Trial:
             ]
             wanted = [next(each) if ended else None for each, ended in zip(seeds, over, strict=True)]
             outcomes, seen, masks = hosts.ask("tick", actions, wanted)[0]
-            self.has_reset = True
-            if self.masks is None:
-                self.masks, masks = hosts.ask("find_masks")[0]
+            if self._masks is None:
+                self._masks, masks = hosts.ask("find_masks", self._config.env.masks)[0]
             over = [outcome[3] is not None for outcome in outcomes]
             # An ending's info may hold a time.
             yield (*outcomes[0][:3], outcomes[0][3] and outcomes[0][3][:-1]), hash(seen[: len(seen) // hosts.count])

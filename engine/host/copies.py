@@ -245,12 +245,17 @@ def _mask_of(copy: Copy, observation: Any, info: Any) -> Any:
 
 
 def _numbers(info: Any) -> dict[str, float]:
+    entries = info.items() if isinstance(info, dict) else ()
     numbers = (
-        (key, float(value))
-        for key, value in (info.items() if isinstance(info, dict) else ())
-        if type(key) is str and isinstance(value, (int, float, np.integer, np.floating, np.bool_))
+        (key, float(np.asarray(value).item())) for key, value in entries if type(key) is str and _is_number(value)
     )
     return dict(itertools.islice(numbers, _MOST_INFO_NUMBERS))
+
+
+def _is_number(value: Any) -> bool:
+    """Or an array of one. A whole number that is too large for a float is not."""
+    array = np.asarray(value) if isinstance(value, (int, float, np.generic, np.ndarray)) else None
+    return array is not None and array.size == 1 and array.dtype.kind in "biuf"
 
 
 def read_reward(reward: Any) -> float:

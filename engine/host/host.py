@@ -64,9 +64,9 @@ class Host:
         outcomes, repeat = (self._study or self._copies).tick(actions, seeds), self._copies.repeat
         return outcomes, repeat.views, repeat.masks
 
-    def find_masks(self) -> tuple[str, Any]:
+    def find_masks(self, apply: bool) -> tuple[str, Any]:
         assert self._study
-        return self._study.find_masks(), self._copies.repeat.masks
+        return self._study.find_masks(apply), self._copies.repeat.masks
 
     def goal_rewards(self, achieved: bytes, desired: bytes) -> bytes:
         """All three are float32."""
@@ -75,8 +75,8 @@ class Host:
     def state(self) -> list[dict[str, Any]]:
         return self._copies.state()
 
-    def restore(self, states: Sequence[dict[str, Any]]) -> tuple[list[bool], Any]:
-        return self._copies.restore(states), self._copies.repeat.views
+    def restore(self, states: Sequence[dict[str, Any]]) -> tuple[list[bool], Any, Any]:
+        return self._copies.restore(states), self._copies.repeat.views, self._copies.repeat.masks
 
     def abandon(self, which: Sequence[bool]) -> None:
         self._copies.abandon(which)

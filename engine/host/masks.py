@@ -29,11 +29,14 @@ class MaskReader:
         # Empty for an environment without masks, and None before its first reset.
         self.source: str | None = None
 
-    def read(self, observation: Any, info: Any) -> Any:
+    def find(self, observation: Any, info: Any) -> str:
         if self.source is None:
             offers = {METHOD: self._method, INFO: KEY in info, OBSERVATION: mask_within(observation) is not None}
             self.source = next((source for source, offered in offers.items() if offered), "")
-        if self.source == METHOD:
+        return self.source
+
+    def read(self, observation: Any, info: Any) -> Any:
+        if self.find(observation, info) == METHOD:
             return self._method()
         return mask_within(observation) if self.source == OBSERVATION else info.get(KEY)
 

@@ -66,18 +66,16 @@ class Study:
             self._paid.append((self._copies.repeat.views[0, -1].copy(), outcomes[0][0]))
         return outcomes
 
-    def find_masks(self) -> str:
-        """After a reset: where the environment keeps its action masks, if it has any. They then apply."""
+    def find_masks(self, apply: bool) -> str:
+        """After a reset: where the environment keeps its action masks, if it has any. `apply` turns them on."""
         copies, (observation, info) = self._copies, self._seen[-1]
         reader = copies.copies[0].masks
-        if copies.actions.counts:
-            mask = reader.read(observation, info)
-            if reader.source:
-                copies.follow(copies.rules._replace(masked=True))
-                try:
-                    copies.repeat.begin(0, observation, mask)
-                except MaskError as error:
-                    raise copies.copies[0].locate(error) from None
+        if copies.actions.counts and reader.find(observation, info) and apply:
+            copies.follow(copies.rules._replace(masked=True))
+            try:
+                copies.repeat.begin(0, observation, reader.read(observation, info))
+            except MaskError as error:
+                raise copies.copies[0].locate(error) from None
         return reader.source or ""
 
     def findings(self) -> dict[str, Any]:
@@ -102,10 +100,13 @@ class Study:
         if not self._paid:
             return ""
         views, paid = map(np.array, zip(*self._paid))
+        achieved, desired = (views[:, columns] for _, columns in self._goal_leaves)
         try:
-            computed = self._goal_rewards(*(views[:, columns] for _, columns in self._goal_leaves))
+            computed, if_reached = self._goal_rewards(achieved, desired), self._goal_rewards(achieved, achieved)
         except Exception as error:
             return f"with an empty info, compute_reward() raised {describe(error)[:200]}"
+        if np.array_equal(computed, if_reached):
+            return "compute_reward() gives the same whether or not its desired_goal is its achieved_goal"
         # Some steps may add a term of their own, such as for a crash.
         agrees = np.isclose(computed, paid, rtol=1e-3, atol=1e-5).mean() >= 0.5
         return "" if agrees else "compute_reward() does not give the rewards that step() pays"

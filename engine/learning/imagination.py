@@ -60,7 +60,8 @@ class ImaginingLearner(LearnerWrapper):
         made = [
             np.concatenate(column)[order].astype(like.dtype) for column, like in zip(columns, real[:5], strict=True)
         ]
-        return Experience._make([*made, real.valid, {}, ()])
+        flags = {name: np.zeros_like(values) for name, values in real.extras.items()}
+        return Experience._make([*made, real.valid, flags, ()])
 
     def _explore(self, actions: np.ndarray, random: np.random.Generator) -> np.ndarray:
         noise = self._config.imagination.noise

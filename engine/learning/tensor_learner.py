@@ -23,6 +23,7 @@ from gymdeck.engine.policy.network import Network
 from gymdeck.engine.policy.ops import NUMPY
 from gymdeck.engine.replay.experience import MASK, NEXT_MASK, Experience, Sequences
 from gymdeck.engine.replay.reader import sampled_sequence_steps
+from gymdeck.engine.replay.shaping import FLAGS
 
 log = logging.getLogger("gymdeck")
 Metrics = dict[str, tf.Tensor]
@@ -81,7 +82,6 @@ class TensorLearner:
 
     def learn(self, experience: Experience, learning_rate: float) -> Report:
         updates = self._count(experience)
-        experience = experience._replace(extras={name: experience.extras[name] for name in self._extras()})
         try:
             metrics, weights, evaluated = self._round(experience, np.float32(learning_rate), np.int32(updates))
         except tf.errors.InvalidArgumentError as error:
@@ -121,8 +121,10 @@ class TensorLearner:
             return seen, np.zeros((*leading, *actions.shape), actions.dtype), np.zeros(leading, np.float32)
 
         seen, action, number = steps(*shape)
-        masks = dict.fromkeys(self._extras(), np.zeros((*shape, sum(actions.choices)), bool))
-        example = Experience(seen, action, number, number, seen, np.zeros(shape, bool), masks)
+        extras = dict.fromkeys(FLAGS, np.zeros(shape, bool))
+        if actions.masked:
+            extras |= dict.fromkeys((MASK, NEXT_MASK), np.zeros((*shape, sum(actions.choices)), bool))
+        example = Experience(seen, action, number, number, seen, np.zeros(shape, bool), extras)
         if not (memory := self.network.memory):
             return example
         *updates, times, count = self._sequence_shape()
@@ -132,13 +134,9 @@ class TensorLearner:
         places = np.zeros(shape, np.int32)
         return example._replace(observation=places, next_observation=places, sequences=sequences)
 
-    def _extras(self) -> tuple[str, ...]:
-        """Those of an experience's extras that updates read."""
-        return (MASK, NEXT_MASK) if self._env_spec.actions.masked else ()
-
     def _sequence_shape(self) -> tuple[int, ...]:
         """The leading axes of a round's sequences."""
-        (updates, batch), length = self._shape(), self._config.sequence_length
+        (updates, batch), length = self._shape(), self._config.agent.sequence_length
         return updates, sampled_sequence_steps(length, self._config.agent.n_step), batch // length
 
     def _adopt(self, weights: np.ndarray) -> None:

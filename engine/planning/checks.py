@@ -1,6 +1,6 @@
 """Refusing settings that are valid alone, but cannot work together or on this machine."""
 
-from gymdeck.engine.config.agents import split_reference
+from gymdeck.engine.config.agents import agent_info, split_reference
 from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
@@ -24,7 +24,14 @@ def check_combinations(config: Config) -> None:
     run, env, agent = config.run, config.env, config.agent
     can_solve = run.stop_when_solved and config.eval.every and config.eval.target is not None
     smallest_replay = env.count * (agent.n_step + env.frame_stack + 2 + 2 * agent.sequence_length * bool(agent.memory))
+    replays = agent_info(agent.name).experience == "replay"
+    cut_up, size = (
+        ("agent.batch_size", agent.batch_size) if replays else ("train.collect_steps", config.train.collect_steps)
+    )
     problems = {
+        f"With memory, {cut_up} ({size}) must be a multiple of agent.sequence_length ({agent.sequence_length}).": (
+            agent.memory and size % agent.sequence_length
+        ),
         "This run would never end. Give it --steps, --episodes or --minutes.": not (
             run.steps or run.episodes or run.minutes or can_solve
         ),

@@ -31,12 +31,15 @@ def fitting_agent(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> 
     return "q-learning" if 0 < env_spec.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
 
 
+def finds_features(values: Mapping[str, Any]) -> bool:
+    """A config of format 1 is from a run that had neither masks nor hindsight, and has to repeat it."""
+    return values.get("format") != 1
+
+
 def found_features(task: Config, agent: str, traits: Traits, values: Mapping[str, Any]) -> dict[str, bool]:
     """What is on unless `values` say otherwise. Raises InputError if they ask for what the environment lacks."""
-    # A config of format 1 is from a run that had neither, and has to repeat it.
-    new = values.get("format") != 1
-    wants_masks = values.get("env.masks", new)
-    if wants_masks and traits.mask_problem:
+    new = finds_features(values)
+    if task.env.masks and traits.mask_problem:
         raise InputError(f"{traits.mask_problem} To train without its masks, use --set env.masks=false.")
     if values.get("env.masks") and not traits.masks:
         raise InputError(

@@ -19,7 +19,7 @@ from gymdeck.engine.envs.python import active_python, check_python
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.checks import check_config
-from gymdeck.engine.planning.fitting import fitting_agent, found_features
+from gymdeck.engine.planning.fitting import finds_features, fitting_agent, found_features
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.planning.spreading import spread, with_waiting_copies
 from gymdeck.engine.processes import cores
@@ -47,7 +47,10 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
         raise InputError("Name a preset, a TOML file or an --env. `gymdeck presets` lists the presets.")
 
     system = family_of(values["env.id"]).defaults
-    task = _with_python(with_values(Config(), {**default_values(system or "any"), **values}), "env.id" in given)
+    looked_for = {"env.masks": finds_features(values)}
+    task = _with_python(
+        with_values(Config(), {**default_values(system or "any"), **looked_for, **values}), "env.id" in given
+    )
     env_spec, traits = probe(task), tried(task).traits
     values["env.python"] = task.env.python
     if traits.exclusive == "machine":

@@ -26,12 +26,12 @@ class Grid(NamedTuple):
 
 def find_grid(spec: ObservationSpec) -> Grid | None:
     """The largest, unless the observations have an image."""
-    grids, offset = [], 0
+    grids, offset = list[Grid](), 0
     for leaf in () if spec.image else spec.leaves:
         if (grid := _as_grid(leaf, offset)) and min(grid.shape[:2]) >= _SHORTEST_SIDE:
             grids.append(grid)
         offset += sum(leaf.counts) or leaf.size
-    return max(grids, key=lambda grid: math.prod(grid.shape), default=None)
+    return max(grids, key=lambda grid: math.prod(grid.shape)) if grids else None
 
 
 def _as_grid(leaf: Leaf, offset: int) -> Grid | None:

@@ -1,6 +1,6 @@
 """Reward shaping: every way in which the rewards that an agent trains on differ from the environment's.
 
-Replay holds rewards as they were paid, and they are shaped as they are read, so a schedule reaches old steps too.
+Rewards are shaped as they are read from replay, so a schedule reaches old steps too.
 """
 
 from typing import NamedTuple, Self

@@ -20,6 +20,8 @@ def copy_safe_policy(home: Home, run: Run, config: Config) -> None:
         raise InputError(f"{name} acts at random, so it cannot be the safe policy.")
     if spec.network.memory:
         raise InputError(f"{name} has memory, so it cannot take over in the middle of an episode.")
+    if spec.env_spec.actions.masked and not config.env.masks:
+        raise InputError(f"The safe policy {name} needs action masks, which this run does not have.")
     if spec.env_spec.shapes != env_spec.shapes:
         raise InputError(f"{config.env.id} has other observations or actions than the safe policy {name}.")
     if (spec.frame_stack, spec.inputs.slots) != (config.env.frame_stack, Inputs.of(config, env_spec).slots):

@@ -51,7 +51,9 @@ class LearnerThread:
         began = time.perf_counter()
         try:
             report = self.learner.learn(experience, learning_rate)
-            for name, values in (*report.metrics.items(), ("weights", report.weights)):
+            # Other metrics, such as a ratio in a user's own agent, may be NaN in a healthy run.
+            vital = {name: report.metrics.get(name, 0.0) for name in ("loss", "actor_loss")}
+            for name, values in (*vital.items(), ("weights", report.weights), *report.companions.items()):
                 if not np.isfinite(np.asarray(values)).all():
                     raise FloatingPointError(name)
         except FloatingPointError as error:

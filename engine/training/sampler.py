@@ -28,7 +28,7 @@ class Sampler:
                 replay, env_spec.observations, config.replay.hindsight_share, collector.envs.goal_rewards
             )
         n_step = config.agent.n_step if self._kind == "replay" else 1
-        length = config.sequence_length if config.agent.memory else 0
+        length = config.agent.sequence_length if config.agent.memory else 0
         self._reader = Reader(replay, config.env.frame_stack, n_step, length, hindsight)
 
     @property

@@ -12,11 +12,12 @@ from optuna.trial import FrozenTrial, TrialState
 
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.schema import SETTINGS, check_value
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.identity import identity
+from gymdeck.engine.runs.identity import identity, plain_value
 from gymdeck.engine.runs.pool import POLL_SECONDS, Pool, stop_all
 from gymdeck.engine.runs.sweep import resolve_for_sweep, store_runs
 from gymdeck.engine.tuning.journal import open_journal
@@ -65,7 +66,7 @@ class Search:
         seed = (base.run.seed + 1000 * len(self._study.trials)) % 2**32
         self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
         plan = msgspec.json.encode([base.run.seed, identity(base), space], order="sorted").decode()
-        if self._study.user_attrs.get("plan", plan) != plan:
+        if _completed(self._study.user_attrs.get("plan", plan)) != _completed(plan):
             raise InputError(f"The search {name} began with other settings or code. Give this one another --name.")
         self._study.set_user_attr("plan", plan)
         self._going: list[_Going] = []
@@ -154,6 +155,13 @@ class Search:
 
     def _frozen(self, trial: optuna.Trial) -> FrozenTrial:
         return self._study.get_trials(deepcopy=False)[trial.number]
+
+
+def _completed(plan: str) -> list[object]:
+    """A setting that is newer than a stored plan had its default."""
+    seed, settings, space = msgspec.json.decode(plan)
+    defaults = {key: plain_value(check_value(key, setting.default)) for key, setting in SETTINGS.items()}
+    return [seed, defaults | settings, space]
 
 
 def _outcome(trial: FrozenTrial) -> Outcome:

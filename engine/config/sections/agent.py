@@ -69,9 +69,7 @@ class AgentSettings(Section, frozen=True):
     ] = 0
     sequence_length: Annotated[
         int,
-        doc(
-            "With memory: the most decisions in a sequence that is trained on.", agents=having("memory"), ge=2, le=1024
-        ),
+        doc("With memory: the decisions in each sequence that is trained on.", agents=having("memory"), ge=2, le=1024),
     ] = 16
     batch_size: Annotated[int, doc("Transitions in each update.", agents=_BATCHED, ge=1, le=65536)] = 128
     n_step: Annotated[int, doc("Length of n-step returns, in decisions.", agents=OFF_POLICY, ge=1, le=100)] = 1

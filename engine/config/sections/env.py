@@ -56,7 +56,7 @@ class EnvSettings(Section, frozen=True):
     ] = 0
     masks: Annotated[
         bool,
-        doc("Follow its action masks. A new run turns this on if it finds masks.", specific_to=("env",)),
+        doc("Follow its action masks. A new run turns this on if it finds masks.", in_trial=True, specific_to=("env",)),
     ] = False
     action_repeat: Annotated[int, doc("Environment steps that each decision lasts.", ge=1, le=1000)] = 1
     history: Annotated[

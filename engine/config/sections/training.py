@@ -40,6 +40,7 @@ class ReplaySettings(Section, frozen=True):
         doc(
             "Hindsight experience replay. A new run turns it on if the task has goals.",
             specific_to=("env", "agent"),
+            shapes_weights=True,
         ),
     ] = False
     hindsight_share: Annotated[
