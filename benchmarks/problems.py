@@ -38,7 +38,11 @@ TASKS = {
     "parking": Task(-6.8, 10_000, 8),
     "taxi": Task(7.7, 25_000, 30),
 }
-BATTLESHIP = ("agent.name=ppo", "agent.gamma=0.7", "run.steps=200000", "eval.every=0")
+# A hit pays at once, so a low discount loses little and makes advantages far less noisy.
+BATTLESHIP = (
+    *("agent.name=ppo", "agent.gamma=0.7", "agent.learning_rate=0.003", "agent.batch_size=256", "ppo.epochs=4"),
+    *("env.count=32", "train.collect_steps=32", "run.steps=400000", "eval.every=0", "run.threads=1"),
+)
 HELPS = {"Neither": ("env.masks=false",), "Masks": (), "Memory": ("env.masks=false", "agent.memory=64")}
 HELPS["Both"] = ("agent.memory=64",)
 
