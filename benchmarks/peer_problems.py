@@ -56,7 +56,7 @@ class Timed(BaseCallback):
         job = self.job
         if self.num_timesteps >= self.due:
             self.due += job["every"]
-            if self.play(range(10**6, 10**6 + job["episodes"])) >= job["score"]:
+            if self.play(range(10**6, 10**6 + job["episodes"])) >= job["near"]:
                 seconds, first = time.time() - self.began, job["seed"] * 1000
                 self.score = self.play(range(first, first + job["new"]))
                 self.began, self.reached = time.time() - seconds, self.score >= job["score"]

@@ -3,9 +3,9 @@
 python -m benchmarks.problems cartpole pendulum reach taxi --seeds 100 101 102
 python -m benchmarks.problems battleship --seeds 100 101 102
 
-Both trainers evaluate at the same intervals. When an evaluation reaches the score, the clock stops while that policy
-plays 100 new episodes, and their mean has to reach it too. Times include start-up. A peer is stopped at --patience
-times gymdeck's time. Battleship has no peer: it compares masks, memory, and both.
+Both trainers evaluate at the same intervals. When an evaluation comes within a tenth of the score, the clock stops
+while that policy plays 100 new episodes, whose mean has to reach it. Times include start-up. A peer is stopped at
+--patience times gymdeck's time. Battleship has no peer: it compares masks, memory, and both.
 """
 
 import argparse
@@ -29,14 +29,18 @@ class Task(NamedTuple):
     episodes: int
     settings: tuple[str, ...] = ()
 
+    @property
+    def near(self) -> float:
+        return self.score - abs(self.score) / 10
 
-# The scores are RL Zoo's, except that Taxi's is the target of its preset.
+
+# The scores are RL Zoo's, except Taxi's, whose optimum is 7.93.
 TASKS = {
     "cartpole": Task(500, 10_000, 8, ("agent.memory=32",)),
     "pendulum": Task(-218, 2000, 8, ("agent.memory=32",)),
-    "reach": Task(-1.8, 1000, 30),
+    "reach": Task(-1.8, 2000, 24),
     "parking": Task(-6.8, 10_000, 8),
-    "taxi": Task(7.7, 25_000, 30),
+    "taxi": Task(7, 25_000, 30),
 }
 # A hit pays at once, so a low discount loses little and makes advantages far less noisy.
 BATTLESHIP = (
@@ -62,7 +66,7 @@ def gymdeck(name: str, python: Path, seed: int, limit: float) -> tuple[float, fl
         while (seconds := time.monotonic() - began) < limit and run.status().state != "failed":
             time.sleep(0.1)
             rows = list(read_rows(run, "evaluations"))
-            if len(rows) > seen and rows[-1]["mean_return"] >= task.score:
+            if len(rows) > seen and rows[-1]["mean_return"] >= task.near:
                 control.pause(run)
                 seconds = time.monotonic() - began
                 # The same new episodes as the peer plays.
@@ -76,7 +80,14 @@ def gymdeck(name: str, python: Path, seed: int, limit: float) -> tuple[float, fl
 
 
 def peer(name: str, python: Path, seed: int, limit: float) -> tuple[float, float | None, bool]:
-    job = {**TASKS[name]._asdict(), "task": name, "seed": seed, "limit": limit, "new": NEW_EPISODES}
+    job = {
+        **TASKS[name]._asdict(),
+        "near": TASKS[name].near,
+        "task": name,
+        "seed": seed,
+        "limit": limit,
+        "new": NEW_EPISODES,
+    }
     command = [python, TASKS_FILE.with_name("peer_problems.py"), json.dumps({**job, "began": time.time()})]
     return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])
 
