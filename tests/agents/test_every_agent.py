@@ -37,6 +37,8 @@ QUICK = {
     "log.every": 100,
 }
 MEMORY = {"agent.memory": 16, "agent.sequence_length": 8, "agent.gamma": 0.8}
+# PPO makes many updates on each short rollout.
+GENTLE = {"agent.learning_rate": 0.003}
 SEEING = {"agent.convolutions": [[4, 6, 6]], "agent.learning_rate": 0.003}
 HINDSIGHT = {"replay.hindsight": True, "replay.hindsight_share": 0.5}
 
@@ -55,8 +57,10 @@ PROBLEMS = {
     **{
         f"memory-{agent}": (agent, "Cued", {"actions": one_action(agent), "hidden": True}, MEMORY)
         for agent in having("memory")
+        if agent != "ppo"
     },
-    "memory-masks": ("ppo", "Cued", {"actions": "several", "hidden": True, "masks": "info"}, MEMORY),
+    "memory-ppo": ("ppo", "Cued", {"hidden": True}, MEMORY | GENTLE),
+    "memory-masks": ("ppo", "Cued", {"actions": "several", "hidden": True, "masks": "info"}, MEMORY | GENTLE),
     "memory-images": ("dqn", "Cued", {"hidden": True, "picture": True, "masks": "method"}, MEMORY | SEEING),
     "hindsight": ("tqc", "Reach", {"actions": "continuous"}, HINDSIGHT),
     "hindsight-memory": ("dqn", "Reach", {}, HINDSIGHT | MEMORY),

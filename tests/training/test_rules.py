@@ -42,7 +42,7 @@ def test_the_costs_of_falls_and_effort_rise_over_their_horizons():
 
 def test_the_normalizer_agrees_with_the_whole_sample():
     values = np.random.default_rng(0).normal([1000, 0], [3, 1e-4], (90, 2))
-    normalizer = Normalizer(Inputs(ObservationSpec((Leaf((), "box", (2,)),)), 1, "normalized"))
+    normalizer = Normalizer(Config(), Inputs(ObservationSpec((Leaf((), "box", (2,)),)), 1, "normalized"))
     for part in np.split(values, [1, 30]):
         normalizer.update(part)
     assert normalizer.scaling.mean == pytest.approx(values.mean(0))
