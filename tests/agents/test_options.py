@@ -104,14 +104,15 @@ def test_a_share_goes_to_the_safe_policy_under_a_risk_that_stays_as_it_was(deck,
     guarded, moved = deck.create("guarded", {**options, "run.start_from": "plain"}), Run(tmp_path / "moved")
     trainer = train_here(guarded, copy_midway(guarded, moved))
     # The threshold starts far too low, so only the later steps show the share.
-    early = load_tree(find_checkpoint(moved, "last").path, "rounds")["rounds"]["takeovers"]
-    assert trainer.rounds.scheduled()["takeovers"] - early == pytest.approx(0.3 * (1500 - 1010), rel=0.25)
+    midway = load_tree(find_checkpoint(moved, "last").path, "rounds")["rounds"]
+    assert trainer.rounds.scheduled()["takeovers"] - midway["takeovers"] == pytest.approx(0.3 * (1500 - 1010), rel=0.25)
     assert trainer.recorder.totals.figures["falls"] < plain.recorder.totals.figures["falls"] / 3
     before, after = (each.rounds.learning.report().result().companions["risk"] for each in (plain, trainer))
     assert np.array_equal(before, after)
     train_here(moved)
     assert outcome(moved) == outcome(guarded)
 
+    options["safety.threshold"] = midway["risk_threshold"]
     fading = train_here(deck.create("fading", {**options, "run.start_from": "plain", "safety.share_horizon": 500}))
     assert 0 < fading.rounds.scheduled()["takeovers"] < 0.3 * 500
 

@@ -6,7 +6,7 @@ import pytest
 import gymdeck
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.schema import SETTINGS
-from gymdeck.engine.errors import InputError, RunError
+from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.policy.player import Player
 from gymdeck.engine.policy.scoring import play_episodes
@@ -69,9 +69,8 @@ def test_training_and_playing_keep_to_the_masks_even_within_a_repeat(deck, agent
 
 
 def test_without_its_masks_the_environment_does_raise(deck):
-    run = deck.create("run", short("random", masks="info") | {"env.masks": False})
-    with pytest.raises(RunError, match="is illegal"):
-        train_here(run)
+    with pytest.raises(InputError, match="is illegal"):
+        deck.create("run", short("random", masks="info") | {"env.masks": False})
 
 
 @pytest.mark.parametrize(
