@@ -1,4 +1,4 @@
-"""Public tasks that need memory, goals or masks. gymdeck and the peers both make them here, in the peers' Python."""
+"""Public tasks that need memory, goals, masks or convolutions. gymdeck and the peers both make them here, in the peers' Python."""
 
 import gymnasium
 import numpy as np
@@ -71,5 +71,5 @@ def invaders():
     return _minatar("space_invaders")
 
 
-def unlock():
-    return gymnasium.make("minigrid:MiniGrid-Unlock-v0")
+def door_key():
+    return gymnasium.make("minigrid:MiniGrid-DoorKey-5x5-v0")

@@ -1,11 +1,11 @@
 """Seconds until a score on tasks that need memory, goals or masks, beside sb3-contrib and Stable-Baselines3.
 
 python -m benchmarks.problems cartpole pendulum reach taxi --seeds 100 101 102
-python -m benchmarks.problems battleship --seeds 100 101 102
+python -m benchmarks.problems battleship breakout invaders door_key --seeds 100 101 102
 
 Both trainers evaluate at the same intervals. When an evaluation comes within a tenth of the score, the clock stops
 while that policy plays 100 new episodes, whose mean has to reach it. Times include start-up. A peer is stopped at
---patience times gymdeck's time. Battleship has no peer: it compares masks, memory, and both.
+--patience times gymdeck's time. The tasks of the second command have no peer: they compare gymdeck's settings.
 """
 
 import argparse
@@ -47,8 +47,19 @@ BATTLESHIP = (
     *("agent.name=ppo", "agent.gamma=0.7", "agent.learning_rate=0.003", "agent.batch_size=256", "ppo.epochs=4"),
     *("env.count=32", "train.collect_steps=32", "run.steps=400000", "eval.every=0", "run.threads=1"),
 )
-HELPS = {"Neither": ("env.masks=false",), "Masks": (), "Memory": ("env.masks=false", "agent.memory=64")}
-HELPS["Both"] = ("agent.memory=64",)
+# DQN's settings where there is no grid.
+FLAT = ("agent.grid_convolutions=[]", "agent.layers=[128,128]", "agent.batch_size=64", "train.updates_per_decision=0.5")
+GRID = ("run.steps=60000", "eval.every=0", "run.threads=1")
+# For each of these tasks, the settings to compare.
+VARIANTS = {
+    "battleship": {
+        "neither": (*BATTLESHIP, "env.masks=false"),
+        "masks": BATTLESHIP,
+        "memory": (*BATTLESHIP, "env.masks=false", "agent.memory=64"),
+        "both": (*BATTLESHIP, "agent.memory=64"),
+    },
+    **{name: {"flat": (*GRID, *FLAT), "convolution": GRID} for name in ("breakout", "invaders", "door_key")},
+}
 
 
 def _arguments(name: str, python: Path, seed: int) -> tuple[object, ...]:
@@ -92,10 +103,10 @@ def peer(name: str, python: Path, seed: int, limit: float) -> tuple[float, float
     return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])
 
 
-def battleship(python: Path, seed: int, more: tuple[str, ...]) -> float:
+def final_score(task: str, python: Path, seed: int, values: tuple[str, ...]) -> float:
     with scratch_home() as home:
-        name = call(home, "train", *_arguments("battleship", python, seed), *settings(*BATTLESHIP, *more))["name"]
-        return call(home, "eval", name, "--episodes", 500)["mean_return"]
+        name = call(home, "train", *_arguments(task, python, seed), *settings(*values))["name"]
+        return call(home, "eval", name, "--episodes", 500 if task == "battleship" else NEW_EPISODES)["mean_return"]
 
 
 def _cell(seconds: float, score: float | None, reached: bool) -> str:
@@ -104,7 +115,7 @@ def _cell(seconds: float, score: float | None, reached: bool) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tasks", nargs="+", choices=[*TASKS, "battleship"])
+    parser.add_argument("tasks", nargs="+", choices=[*TASKS, *VARIANTS])
     parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     parser.add_argument("--limit", type=float, default=600, help="the most seconds for gymdeck")
     parser.add_argument("--patience", type=float, default=2.2)
@@ -118,7 +129,10 @@ if __name__ == "__main__":
             ours = gymdeck(name, python, seed, options.limit)
             theirs = peer(name, python, seed, options.patience * ours[0])
             print_row((name, TASKS[name].score, seed, _cell(*ours), _cell(*theirs)))
-    if "battleship" in options.tasks:
-        print_row(("With", "Score by seed"), header=True)
-        for label, more in HELPS.items():
-            print_row((label, ", ".join(f"{battleship(python, seed, more):.2f}" for seed in options.seeds)))
+    if varied := [name for name in options.tasks if name in VARIANTS]:
+        print_row(("Task", "With", "Score by seed"), header=True)
+    for name in varied:
+        for label, values in VARIANTS[name].items():
+            print_row(
+                (name, label, ", ".join(f"{final_score(name, python, seed, values):.3g}" for seed in options.seeds))
+            )

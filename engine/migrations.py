@@ -1,7 +1,4 @@
-"""Bringing checkpoints and policy files of format 1 up to format 2, as they are read. The files stay as they are.
-
-Later releases of format 1 added keys, so a checkpoint may have them or not.
-"""
+"""Bringing checkpoints and policy files of format 1 up to format 2, as they are read. The files stay as they are."""
 
 import json
 import re
@@ -78,8 +75,7 @@ def _rounds(rounds: dict[str, Any]) -> None:
     for report in (rounds[name] for name in ("pending", "acting") if rounds[name]):
         report["metrics"], report["evaluated"] = report.pop("losses"), report.pop("judged")
     for slot in rounds["envs"]["slots"].values():
-        if not isinstance(slot["carried"], str):
-            slot["carried"] = json.dumps(slot["carried"])
+        slot["carried"] = json.dumps(slot["carried"])
     rounds["sampler"] = {"random": rounds["random"].pop("replay")}
     rounds["collector"] = {name: rounds.pop(name) for name in ("envs", "explorer", "random", "decisions")}
     learner = rounds["learner"]
@@ -91,13 +87,12 @@ def _rounds(rounds: dict[str, Any]) -> None:
 def _evaluator(judge: dict[str, Any]) -> dict[str, Any]:
     if pending := judge.pop("case"):
         _policy(pending["policy"])
-    defaults = {"best_mean": judge["best_return"], "checks": 0, "worst": None}
-    return {"pending": pending, "evaluated_step": judge.pop("judged_step"), **defaults, **judge}
+    added = {"best_mean": judge["best_return"], "checks": 0, "worst": None}
+    return {"pending": pending, "evaluated_step": judge.pop("judged_step"), **judge, **added}
 
 
 def _recorder(recorder: dict[str, Any]) -> None:
-    sizes, checksums, totals = recorder.pop("sizes"), recorder.pop("checksums", {}), recorder["totals"]
-    if "events" in sizes:
-        recorder["events"] = {"events.out.tfevents.0.gymdeck": sizes.pop("events")}
-    recorder["tables"] = {name: {"size": size, "checksum": checksums.get(name)} for name, size in sizes.items()}
+    sizes, totals = recorder.pop("sizes"), recorder["totals"]
+    recorder["events"] = {"events.out.tfevents.0.gymdeck": sizes.pop("events")}
+    recorder["tables"] = {name: {"size": size, "checksum": None} for name, size in sizes.items()}
     totals["figures"] = {"falls": totals.pop("falls")}

@@ -2,6 +2,7 @@
 
 import os
 import random
+import time
 
 import gymnasium
 import numpy as np
@@ -168,3 +169,22 @@ class Ragged(Counter):
 class Broken(Counter):
     def __init__(self):
         raise KeyError("maze")
+
+
+class Board(Echo):
+    """Echo, with the cue as the channel that a piece is on, somewhere on a board."""
+
+    def __init__(self, continuous=False):
+        super().__init__(continuous)
+        self.observation_space = spaces.MultiBinary((2, 5, 5))
+
+    def observe(self):
+        board = np.zeros((2, 5, 5), np.int8)
+        board[super().observe()["cue"] - 7, *self.np_random.integers(5, size=2)] = 1
+        return board
+
+
+class Waiting(Counter):
+    def step(self, action):
+        time.sleep(0.02)
+        return super().step(action)

@@ -32,7 +32,7 @@ def fitting_agent(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> 
 
 
 def finds_features(values: Mapping[str, Any]) -> bool:
-    """A config of format 1 is from a run that had neither masks nor hindsight, and has to repeat it."""
+    """A config of format 1 is from a run that had no masks, hindsight or grid convolutions, and has to repeat it."""
     return values.get("format") != 1
 
 

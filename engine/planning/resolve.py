@@ -22,6 +22,7 @@ from gymdeck.engine.planning.checks import check_config
 from gymdeck.engine.planning.fitting import finds_features, fitting_agent, found_features
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.planning.spreading import spread, with_waiting_copies
+from gymdeck.engine.policy.grid import find_grid
 from gymdeck.engine.processes import cores
 from gymdeck.engine.tasks.catalog import family_of
 
@@ -140,6 +141,7 @@ def _defaults(values: dict[str, Any], env_spec: EnvironmentSpec, system: str) ->
     kinds = {
         "memory": values.get("agent.memory") and SETTINGS["agent.memory"].applies_to(agent),
         "goals": values["replay.hindsight"] and SETTINGS["replay.hindsight"].applies_to(agent),
+        "grids": finds_features(values) and find_grid(env_spec.observations),
         "pixels": env_spec.observations.image,
         system: system,
     }

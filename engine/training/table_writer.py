@@ -21,7 +21,7 @@ class Mark(NamedTuple):
     # The first cell of its last row. That column only rises.
     last: int = -1
     size: int = 0
-    # None in early checkpoints of format 1.
+    # None in checkpoints of format 1.
     checksum: int | None = 0
     # The columns after the table's standard ones.
     added: Sequence[str] = ()

@@ -1,5 +1,6 @@
 """What holds for every agent. A new entry in AGENTS is tested here without further ado."""
 
+import re
 import shutil
 
 import numpy as np
@@ -120,6 +121,15 @@ def test_learns_from_images(deck, agent, continuous):
     trainer = train_here(run)
     assert trainer.rounds.replay.arrays["view"].dtype == np.uint8
     assert score(run, toys.Picture(continuous)) > 4
+
+
+def test_a_new_q_network_reads_a_grid_with_a_convolution(deck):
+    run = deck.create("new", quick("dqn", False, "Board"))
+    assert train_here(run).rounds.snapshot().spec.network.layers[0].image == (5, 5, 2)
+    assert score(run, toys.Board()) > 4.4
+    earlier = run.config_file.read_text().replace("format = 2", "format = 1")
+    (run.path.parent / "earlier.toml").write_text(re.sub(r"(?s)grid_convolutions = .*?\n\]\n", "", earlier))
+    assert deck.create("repeated", {}, str(run.path.parent / "earlier.toml")).config().agent.grid_convolutions == ()
 
 
 @pytest.mark.parametrize("mode", ["xla", "graph"])

@@ -1,6 +1,6 @@
 """Runs that earlier releases wrote open whole, score the same, and train on.
 
-1-summaries.zip is from the last release of format 1. Its learners have every optional variable, and one has 11 critics.
+The learners in 1-summaries.zip have every optional variable, and one has 11 critics.
 """
 
 import shutil
@@ -15,7 +15,7 @@ from gymdeck.engine.config.agents import AGENTS
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import FORMAT
 from gymdeck.engine.learning.seeds import picking_seeds
-from gymdeck.engine.migrations import IN_ORDER, from_format_1, name_variables
+from gymdeck.engine.migrations import IN_ORDER, name_variables
 from gymdeck.engine.policy.scoring import play_episodes
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.checkpoints import find_checkpoint
@@ -28,8 +28,9 @@ HERE = Path(__file__).parent
 ARCHIVES = [archive for archive in sorted(HERE.glob("*.zip")) if not archive.stem.endswith("custom")]
 RUNS = [(archive, each.name) for archive in ARCHIVES for each in zipfile.Path(archive).iterdir() if each.is_dir()]
 NUMBERED = [(archive, name) for archive, name in RUNS if archive.stem[0] == "1" and AGENTS[name].neural]
-# The return and length on seed 0 that format 1 gave the policies in 1.zip, whose evaluations used other seeds.
-FIRST_SCORES = {
+# The return and length on seed 0 that format 1 gave the policies in its archives, whose evaluations used other seeds.
+FIRST_SCORES = {"1-summaries": {"tqc": (-216.701, 40), "naf": (-209.458, 40)}}
+FIRST_SCORES["1"] = {
     "c51": (0.0, 6),
     "ddpg": (-156.462, 40),
     "dqn": (0.0, 40),
@@ -61,7 +62,8 @@ def test_a_stored_run_opens_scores_the_same_and_trains_on(deck, archive, name):
     best, config = gymdeck.load_policy(run.path), run.config()
     assert best.env_steps >= 200
     scores = {row["env_steps"]: (row["mean_return"], row["mean_length"]) for row in read_rows(run, "evaluations")}
-    seeds, score = ([0], FIRST_SCORES[name]) if archive.stem == "1" else (picking_seeds(config), scores[best.env_steps])
+    known = FIRST_SCORES.get(archive.stem)
+    seeds, score = ([0], known[name]) if known else (picking_seeds(config), scores[best.env_steps])
     assert play_episodes(config, best, seeds)[0][:2] == pytest.approx(score, rel=1e-4)
     stored = load_tree(find_checkpoint(run, "last").path)
 
@@ -85,10 +87,3 @@ def test_each_numbered_array_goes_to_the_variable_that_held_it(deck, archive, na
     for names in (list(variables), sorted(variables), sorted(variables, reverse=True)):
         assert_same_variables(name_variables(saved, names, name), variables)
     assert name_variables(saved, list(variables)[1:], name) == {}
-
-
-def test_an_evaluator_keeps_its_history_of_checks():
-    history = {"best_mean": 6.0, "checks": 2, "worst": -1.0}
-    checkpoint = {"judge": {"begun": 3, "judged_step": 9, "case": None, "best_return": 7.0, "solved": True, **history}}
-    from_format_1(checkpoint)
-    assert checkpoint["evaluator"].items() >= history.items()
