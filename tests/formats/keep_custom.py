@@ -36,6 +36,17 @@ RUNS = {
     "hindsight": ("dqn", {"env.id": "problems.py:Reach", "replay.hindsight": "true"}),
 }
 
+
+def relocate(run, project):
+    """Make the run look as if its code had been in PROJECT. Its copies are filed under their original paths."""
+    run.log_file.write_text("")
+    run.write_status(replace(run.status(), folder="", host=None, python=""))
+    for file in (run.config_file, run.code / "frozen.json"):
+        file.write_text(file.read_text().replace(str(project), PROJECT))
+    copies = run.code / "1"
+    os.renames(copies / project.relative_to("/"), copies / PROJECT.removeprefix("/"))
+
+
 if __name__ == "__main__":
     here = Path(__file__).parent.resolve()
     with tempfile.TemporaryDirectory() as folder:
@@ -51,8 +62,6 @@ if __name__ == "__main__":
             deck.call("train", "--agent", agent, "--name", name, *settings)
             scores[name] = deck.json("eval", name, "--episodes", 5)["mean_return"]
         for run in map(deck.home.run, RUNS):
-            run.log_file.write_text("")
-            run.write_status(replace(run.status(), folder="", host=None))
-            run.config_file.write_text(run.config_file.read_text().replace(str(project), PROJECT))
+            relocate(run, project)
         (deck.home.path / "scores.json").write_text(json.dumps(scores))
         shutil.make_archive(str(here / f"{FORMAT}-custom"), "zip", deck.home.path)
