@@ -39,5 +39,5 @@ if __name__ == "__main__":
             deck.call("train", "--env", env, "--agent", agent, "--name", agent, *settings)
             run = deck.home.run(agent)
             run.log_file.write_text("")
-            run.write_status(replace(run.status(), folder="", host=None, python=""))
+            run.write_status(replace(run.status(), folder="", host=None))
         shutil.make_archive(str(Path(__file__).with_name(str(FORMAT))), "zip", folder)

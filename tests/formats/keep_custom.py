@@ -40,7 +40,7 @@ RUNS = {
 def relocate(run, project):
     """Make the run look as if its code had been in PROJECT. Its copies are filed under their original paths."""
     run.log_file.write_text("")
-    run.write_status(replace(run.status(), folder="", host=None, python=""))
+    run.write_status(replace(run.status(), folder="", host=None, python=None))
     for file in (run.config_file, run.code / "frozen.json"):
         file.write_text(file.read_text().replace(str(project), PROJECT))
     copies = run.code / "1"
