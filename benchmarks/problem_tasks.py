@@ -1,4 +1,4 @@
-"""Public tasks that need memory, goals, masks or convolutions. gymdeck and the peers both make them here, in the peers' Python."""
+"""Public tasks for `problems.py`. gymdeck and the peers both make them here, in the peers' Python."""
 
 import gymnasium
 import numpy as np

@@ -149,7 +149,7 @@ class Spread(Layer, frozen=True):
         return [np.full(self.units, self.start)]
 
     def __call__(self, ops: Ops, x: Array, weights: Sequence[Array]) -> Array:
-        return ops.concat([x, 0 * x[:, -self.units :] + weights[0]])
+        return ops.concat([x, ops.zeros_like(x[:, -self.units :]) + weights[0]])
 
 
 class Lookup(Layer, frozen=True):

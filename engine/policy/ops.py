@@ -24,6 +24,9 @@ class Ops:
         """Rounds towards zero."""
         return x.astype(np.int32)
 
+    def zeros_like(self, x: Array) -> Array:
+        return np.zeros_like(x)
+
     def reshape(self, x: Array, shape: Sequence[int]) -> Array:
         return x.reshape(shape)
 

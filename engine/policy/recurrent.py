@@ -56,7 +56,7 @@ class Recurrent(Layer, frozen=True):
         x = self._encode(ops, x, weights)
         seen, kept, added = self._read(ops, x, before, action, going, weights)
         units = kept * units + added
-        return ops.concat([seen, units]), ops.concat([0 * going + 1, x, units])
+        return ops.concat([seen, units]), ops.concat([ops.zeros_like(going) + 1, x, units])
 
     def unroll(self, ops: Ops, x: Array, actions: Array, going: Array, state: Array, weights: Sequence[Array]) -> Array:
         """As `step`, for sequences. Rows are ordered by time, and then as in `state`, which is that before the first.

@@ -22,6 +22,10 @@ class TensorOps(Ops):
     def integers(self, x: Array) -> Array:
         return tf.cast(x, tf.int32)
 
+    def zeros_like(self, x: Array) -> Array:
+        # TensorFlow Lite folds 0 * x into a constant without rows.
+        return tf.zeros_like(x)
+
     def reshape(self, x: Array, shape: Sequence[int]) -> Array:
         return tf.reshape(x, shape)
 
