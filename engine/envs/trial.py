@@ -21,7 +21,6 @@ from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.envs.spec import DEFAULT_LIMITS
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host.copies import Rules
-from gymdeck.engine.host.masks import INFO
 
 # Each stretch of play has at most this many ticks, and beyond the fewest, at most these seconds.
 _FEWEST_TICKS, _MOST_TICKS, _SECONDS = 4, 64, 0.15
@@ -109,7 +108,9 @@ class _Trial:
     def _result(self, hosts: Hosts, traits: Traits, findings: dict[str, Any]) -> Trial:
         traits.masks, traits.goals, traits.goal_problem = self._masks or "", findings["goals"], findings["goal_problem"]
         if findings["mask_in_info"] and not self._masks and hosts.facts.actions.counts:
-            traits.mask_problem = f"step() gives {INFO}, but reset() does not, so the first action could be illegal."
+            traits.mask_problem = (
+                "step() gives a mask in its info, but reset() does not, so the first action could be illegal."
+            )
         return Trial(hosts.facts, traits, findings)
 
     def _with_others(self, hosts: Hosts, repeats: bool) -> tuple[str, str, bool]:

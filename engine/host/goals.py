@@ -10,7 +10,7 @@ import numpy as np
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.observations import leaf_columns
 from gymdeck.engine.host.specs import Leaf, ObservationSpec
-from gymdeck.engine.host.wrappers import find_method
+from gymdeck.engine.host.wrappers import find_owner
 
 ACHIEVED, DESIRED = "achieved_goal", "desired_goal"
 _ROWS_COMPARED = 32
@@ -26,8 +26,9 @@ def goal_leaves(spec: ObservationSpec) -> list[tuple[Leaf, slice]]:
 
 class GoalRewards:
     def __init__(self, env: Any, spec: ObservationSpec) -> None:
-        self._method, leaves = find_method(env, "compute_reward"), goal_leaves(spec)
-        self.offered = bool(self._method and leaves)
+        leaves = goal_leaves(spec)
+        self._method: Any = getattr(find_owner(env, "compute_reward"), "compute_reward", None) if leaves else None
+        self.offered = callable(self._method)
         if self.offered:
             self._leaf, self._dtype = leaves[0][0], env.observation_space[ACHIEVED].dtype
         # The interface asks for a method that takes batches, but many take one goal at a time.

@@ -15,7 +15,7 @@ from gymdeck.engine.host.attributes import Attributes, changes
 from gymdeck.engine.host.copies import Copies
 from gymdeck.engine.host.frozen import FrozenFiles
 from gymdeck.engine.host.goals import GoalRewards, goal_leaves
-from gymdeck.engine.host.masks import KEY, MaskError
+from gymdeck.engine.host.masks import KEYS, MaskError
 from gymdeck.engine.host.observations import ABSENT, follow
 from gymdeck.engine.host.randomness import global_state
 from gymdeck.engine.host.specs import ObservationSpec
@@ -61,7 +61,7 @@ class Study:
             self._snapshots[1:] = [self._env.attributes.snapshot()]
         for observation, info in self._seen:
             self._widen_ranges(observation)
-            self._has_mask_in_info |= KEY in info
+            self._has_mask_in_info |= any(key in info for key in KEYS)
         if steps == 1 and self._goal_rewards.offered and len(self._paid) < _GOAL_STEPS:
             self._paid.append((self._copies.repeat.views[0, -1].copy(), outcomes[0][0]))
         return outcomes
@@ -107,9 +107,9 @@ class Study:
             return f"with an empty info, compute_reward() raised {describe(error)[:200]}"
         if np.array_equal(computed, if_reached):
             return "compute_reward() gives the same whether or not its desired_goal is its achieved_goal"
-        # Some steps may add a term of their own, such as for a crash.
-        agrees = np.isclose(computed, paid, rtol=1e-3, atol=1e-5).mean() >= 0.5
-        return "" if agrees else "compute_reward() does not give the rewards that step() pays"
+        # A step may add terms of its own, such as a cost of effort. A large gap means rewards in other units.
+        agrees = np.median(np.abs(paid - computed)) <= 0.5 * np.abs(if_reached - computed).max()
+        return "" if agrees else "compute_reward() gives rewards far from those that step() pays"
 
     def _widen_ranges(self, observation: Any) -> None:
         for leaf in self._leaves:

@@ -21,12 +21,9 @@ def layers(env: Any) -> list[Any]:
     return found
 
 
-def find_method(env: Any, name: str) -> Any:
-    """The outermost layer's method of that name, or None. Gymnasium's wrappers do not pass attributes on."""
-    for layer in layers(env):
-        if (hasattr(type(layer), name) or name in vars(layer)) and callable(method := getattr(layer, name)):
-            return method
-    return None
+def find_owner(env: Any, name: str) -> Any:
+    """The outermost layer that has such an attribute, or None. Gymnasium's wrappers do not pass attributes on."""
+    return next((layer for layer in layers(env) if hasattr(type(layer), name) or name in vars(layer)), None)
 
 
 def from_library(thing: Any) -> bool:

@@ -16,7 +16,7 @@ _LARGEST_DEFAULT_TABLE = 10_000
 _FEW_COMBINATIONS, MOST_COMBINATIONS = 64, 4096
 
 
-def fitting_agent(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> str:
+def fitting_agent(values: Mapping[str, Any], env_spec: EnvironmentSpec, traits: Traits) -> str:
     actions = env_spec.actions
     if actions.continuous:
         return "tqc"
@@ -26,7 +26,8 @@ def fitting_agent(config: Config, env_spec: EnvironmentSpec, traits: Traits) -> 
         return "ppo"
     if goals:
         return "dqn"
-    if config.agent.memory:
+    # Even if it is 0, so that a sweep over it compares one agent.
+    if "agent.memory" in values:
         return "ppo"
     return "q-learning" if 0 < env_spec.observations.states <= _LARGEST_DEFAULT_TABLE else "dqn"
 

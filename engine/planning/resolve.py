@@ -58,7 +58,7 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
         if given.get("env.count", 1) > 1:
             raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
         values["env.count"] = 1
-    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(task, env_spec, traits)
+    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(values, env_spec, traits)
     _refuse_unused_settings(given, agent)
     values = {**found_features(task, agent, traits, values), **values}
     env_spec = probe(with_values(task, {"agent.name": agent, "env.masks": values["env.masks"]}))

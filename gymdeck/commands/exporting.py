@@ -37,7 +37,7 @@ def export(
         print_json({"name": run.name, "format": chosen, "path": str(path), "metadata": metadata})
         return
     print(f"Wrote {path} and {metadata_path(chosen, path)}.")
-    for each in metadata["inputs"]:
+    for each in (*metadata["inputs"], *filter(None, (metadata["mask"], metadata["state"]))):
         print(f"Input {each['name']}: float32 [{', '.join(map(str, ['batch', *each['shape']]))}]")
     if metadata["action_repeat"] > 1:
         print(f"Hold each action for {metadata['action_repeat']} steps.")

@@ -37,7 +37,7 @@ def print_status(status: Status, as_json: bool) -> None:
         "trained": f"{status.env_steps:,} steps, {status.episodes:,} episodes, {status.updates:,} updates",
         "time": duration(status.seconds),
         "left": None if status.seconds_left is None else f"at most {duration(status.seconds_left)}",
-        "success": None if status.success_rate is None else f"{status.success_rate:.0%}",
+        "training success": None if status.success_rate is None else f"{status.success_rate:.0%}",
         "falls": None if status.falls is None else f"{status.falls:,}",
         "best return": number(status.best_return) + target,
         "solved": "yes" if status.solved else "no",

@@ -71,3 +71,15 @@ def test_a_simulator_that_waits_gets_more_copies_and_rounds_as_large():
 def test_sequences_must_divide_a_batch():
     with pytest.raises(InputError, match=r"agent.batch_size \(101\) must be a multiple of agent.sequence_length"):
         resolve(Request("pendulum", {"agent.memory": 8, "agent.batch_size": 101}))
+
+
+def test_a_sweep_over_memory_gets_one_agent():
+    agents = [resolve(Request(None, {"env.id": toy("Echo"), "agent.memory": units})).agent.name for units in (0, 8)]
+    assert agents == ["ppo", "ppo"]
+
+
+@pytest.mark.parametrize(("paid", "kept"), [("-1.01", True), ("-10.0", False), ("-0.1", False)])
+def test_hindsight_allows_a_small_cost_but_not_other_units(tmp_path, paid, kept):
+    source = SOURCE.replace('0.0 if info.get("is_success") else -1.0', "-1.0 * (achieved != desired).any(-1)")
+    (tmp_path / "own.py").write_text(source.replace("[0], -1.0,", f"[0], {paid},"))
+    assert resolve(Request(None, {"env.id": f"{tmp_path}/own.py:Goal"})).replay.hindsight == kept
