@@ -57,7 +57,7 @@ def step_bytes(config: Config, env_spec: EnvironmentSpec) -> int:
     shown = config.env.action_repeat if config.env.history else 1
     actions, memory = env_spec.actions, recurrent_layer(config, env_spec)
     extras = sum(actions.choices) * actions.masked + (4 * memory.state_size if memory else 0)
-    return env_spec.observations.size * shown * _number_bytes(env_spec) + 4 * sum(actions.shape) + extras + 12
+    return env_spec.observations.size * shown * _number_bytes(env_spec) + 4 * math.prod(actions.shape) + extras + 12
 
 
 def count_weights(config: Config, env_spec: EnvironmentSpec) -> int:
