@@ -35,7 +35,8 @@ class MaskReader:
 
     def find(self, observation: Any, info: Any) -> str:
         if self.source is None:
-            self.source, self._read = next(self._sources(observation, info), ("", self._read))
+            source, self._read = next(self._sources(observation, info), ("", self._read))
+            self.source = source
         return self.source
 
     def read(self, observation: Any, info: Any) -> Any:
