@@ -34,10 +34,10 @@ class Task(NamedTuple):
         return self.score - abs(self.score) / 10
 
 
-# Parking ends at the goal, which only real goals teach, so most of each batch keeps them.
+# Parking ends at the goal, which only real goals teach, so most of each batch keeps them. A step takes over 10 ms.
 PARKING = (
-    *("env.max_episode_steps=40", "eval.max_episode_steps=500", "replay.hindsight_share=0.3", "agent.gamma=0.98"),
-    *("agent.layers=[64,64,64]", "agent.batch_size=256", "train.updates_per_decision=0.25", "agent.tau=0.05"),
+    *("env.max_episode_steps=40", "eval.max_episode_steps=500", "replay.hindsight_share=0.4", "agent.gamma=0.98"),
+    *("agent.layers=[64,64,64]", "agent.batch_size=256", "train.updates_per_decision=1", "agent.tau=0.05"),
     *("agent.temperature=0.005", "agent.average=0.01"),
 )
 # The scores are RL Zoo's, except Taxi's, whose optimum is 7.93.
@@ -45,7 +45,7 @@ TASKS = {
     "cartpole": Task(500, 10_000, 8, ("agent.memory=32",)),
     "pendulum": Task(-218, 2000, 8, ("agent.memory=32",)),
     "reach": Task(-1.8, 2000, 24),
-    "parking": Task(-6.8, 10_000, 24, PARKING),
+    "parking": Task(-6.8, 5000, 16, PARKING),
     "taxi": Task(7, 25_000, 30),
 }
 # A hit pays at once, so a low discount loses little and makes advantages far less noisy.
