@@ -2,11 +2,14 @@
 
 import ctypes
 import os
+import warnings
 from contextlib import suppress
 
 
 def quieten_imports() -> None:
     """Call this before TensorFlow and TF-Agents load."""
+    # Python finds fault with TF-Agents' source when it compiles it, which is in the first run after an install.
+    warnings.filterwarnings("ignore", category=SyntaxWarning, module=r".*/tf_agents/")
     # TF-Agents imports the retired Gym, which then tells the user to upgrade.
     with suppress(ImportError):
         from gym_notices.notices import notices
