@@ -26,7 +26,9 @@ PEER_REQUIREMENTS = (
     "highway-env==1.12.2",
     "panda-gym==3.0.7",
     "popgym==1.0.7",
-    "box2d==2.3.10",
+    "minatar==1.0.15",
+    "minigrid==3.4.0",
+    "box2d-py==2.3.8",
     "pygame-ce",
     "ale-py",
     "opencv-python-headless",
@@ -37,8 +39,8 @@ def peers_python(given: Path | None) -> Path:
     """The Python that has Stable-Baselines3 and SBX: the given one, or one of their own, made when first needed."""
     python = given or PEERS / "bin" / "python"
     if not given and not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEER_REQUIREMENTS], check=True)
+        subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, PEERS], check=True)
+        subprocess.run(["uv", "pip", "install", "--quiet", "--python", python, *PEER_REQUIREMENTS], check=True)
     return python
 
 
@@ -53,12 +55,12 @@ def scratch_home() -> Iterator[Home]:
                 control.stop(home.run(name))
 
 
-def start(home: Home, *arguments: object) -> "subprocess.Popen[bytes]":
+def start(home: Home, *arguments: object) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "gymdeck", *map(str, arguments), "--home", str(home.path), "--json"]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
-def finish(process: "subprocess.Popen[bytes]") -> Any:
+def finish(process: subprocess.Popen[bytes]) -> Any:
     output, errors = process.communicate()
     if process.returncode:
         sys.exit(errors.decode())

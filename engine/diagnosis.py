@@ -18,13 +18,14 @@ from gymdeck.engine.helper_process import Channel, Ended, HelperProcess
 from gymdeck.engine.processes import cores
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.tasks.catalog import families
-from gymdeck.engine.tasks.family import RenderCheck, extra
+from gymdeck.engine.tasks.family import RenderCheck, Requirement, install_command
 
 _PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
-_CLUSTER = extra("cluster", package="distributed", module="distributed")
-_REINSTALL = "in gymdeck's source folder, run: pip install --force-reinstall . (or uv sync --reinstall)"
+_CLUSTER = Requirement("cluster", package="distributed", module="distributed")
+_REINSTALL = install_command(options="--reinstall")
 _FFMPEG = "install ffmpeg, and set IMAGEIO_FFMPEG_EXE to its path"
-_GPU = 'only image tasks gain from one. With an NVIDIA card on Linux, run: pip install "tensorflow[and-cuda]=={}"'
+_WITH_CUDA = install_command(options='--with "tensorflow[and-cuda]"')
+_GPU = f"only image tasks gain from one. With an NVIDIA card on Linux, {_WITH_CUDA}"
 _TIMEOUT_SECONDS = 120
 
 
@@ -49,7 +50,10 @@ def diagnose(home: Home) -> list[Finding]:
             Finding("memory", "ok", f"{memory.total / 1e9:.1f} GB, {memory.available / 1e9:.1f} GB available"),
             _runs_folder(home),
             *_learning(*learning.result()),
-            *(_package(each.title, each.package, "absent", each.fix) for each in optional),
+            *(
+                _package(f"{each.extra} extra", each.package, "absent", install_command(each.extra))
+                for each in optional
+            ),
             *(rendering.result() for rendering in renderings),
             _finding("video", *_in_process("ffmpeg"), "broken", _FFMPEG),
         ]
@@ -74,7 +78,7 @@ def _finding(name: str, worked: bool, detail: str, otherwise: Literal["absent", 
 def _learning(worked: bool, detail: str) -> Iterator[Finding]:
     yield _finding("learning", worked, "TensorFlow and TF-Agents load" if worked else detail, "broken", _REINSTALL)
     if worked:
-        yield _finding("GPU", bool(detail), detail or "none", "absent", _GPU.format(_version("tensorflow")))
+        yield _finding("GPU", bool(detail), detail or "none", "absent", _GPU)
 
 
 def _render_checks() -> list[RenderCheck]:

@@ -10,15 +10,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Self, TypeVar
+from typing import Self
 
 import msgspec
 
 from gymdeck.engine.errors import RunError, describe
 from gymdeck.engine.host.wire import Wire
 from gymdeck.engine.processes import spawn
-
-Message = TypeVar("Message")
 
 
 class Ended(RunError):
@@ -41,7 +39,7 @@ class Channel:
     def send(self, message: object) -> None:
         self._send(msgspec.msgpack.encode(message))
 
-    def receive(self, kind: type[Message], timeout: float | None = None) -> Message:
+    def receive[Message](self, kind: type[Message], timeout: float | None = None) -> Message:
         """Raises RunError if the other side failed, EOFError if it has gone, and TimeoutError. 0 does not wait."""
         self._connection.settimeout(timeout)
         try:
@@ -72,7 +70,7 @@ class HelperProcess(Channel):
             self._process = spawn(__name__, *command, pass_fds=[theirs.fileno()], start_new_session=own_session)
         self.pid = self._process.pid
 
-    def receive(self, kind: type[Message], timeout: float | None = None) -> Message:
+    def receive[Message](self, kind: type[Message], timeout: float | None = None) -> Message:
         """Raises `Ended` in place of EOFError."""
         try:
             return super().receive(kind, timeout)

@@ -60,7 +60,7 @@ def host_variables() -> dict[str, str]:
 
 def spawn(
     module: str, *arguments: str, variables: Mapping[str, str] | None = None, **options: Any
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     """Run a module in a session of its own, where the terminal's keys and signals cannot reach it.
 
     `variables` take the place of this process's. `options` go to Popen.

@@ -44,7 +44,7 @@ class Draft:
         stored = load_preset(source, home.presets) if source else {}
         self._unchanged = {each.key: [stored[each.key]] for each in stored.get("changes", ()) if each.key in stored}
 
-    def copy(self) -> "Draft":
+    def copy(self) -> Draft:
         twin = copy.copy(self)
         twin.texts = dict(self.texts)
         return twin

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from textual.dom import DOMNode
@@ -17,15 +17,13 @@ from gymdeck.engine.errors import RunError
 from gymdeck.engine.helper_process import HelperProcess
 from gymdeck.engine.processes import spawn
 
-Result = TypeVar("Result")
-
 
 def start_worker(node: DOMNode, work: Callable[[], Any], only_newest: str = "") -> None:
     """Await `work()` for as long as the node exists. Earlier work with the same `only_newest` is cancelled."""
     node.run_worker(work, group=only_newest or "default", exclusive=bool(only_newest))
 
 
-async def in_thread(work: Callable[..., Result], *arguments: Any, finish: bool = False) -> Result:
+async def in_thread[Result](work: Callable[..., Result], *arguments: Any, finish: bool = False) -> Result:
     """Quitting waits only for work that has to `finish`, unlike with `asyncio.to_thread`."""
     future: Future[Result] = Future()
     future.set_running_or_notify_cancel()
@@ -40,7 +38,7 @@ async def in_thread(work: Callable[..., Result], *arguments: Any, finish: bool =
     return await asyncio.wrap_future(future)
 
 
-async def next_message(process: HelperProcess, kind: type[Result]) -> Result:
+async def next_message[Result](process: HelperProcess, kind: type[Result]) -> Result:
     """As `process.receive`, without blocking the app."""
     loop, readable = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(process, readable.set)

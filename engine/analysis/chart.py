@@ -100,7 +100,7 @@ class Plot:
 
     def rows(self) -> list[Text]:
         rows = []
-        for cells in map(zip, self._glyphs, self._colours, self._backgrounds):
+        for cells in map(zip, self._glyphs, self._colours, self._backgrounds, strict=False):
             row = Text()
             for (colour, background), same in itertools.groupby(cells, lambda cell: cell[1:]):
                 row.append("".join(cell[0] for cell in same), f"{colour} on {background}" if background else colour)
@@ -173,7 +173,7 @@ def draw_chart(lines: Sequence[Line], width: int, height: int, axes: Axes, targe
     return [*rows, Text.assemble((x_labels, axes.label_colour))]
 
 
-def text_chart(curves: Sequence["Curve"], axis: "Axis", width: int, height: int = 14) -> Text:
+def text_chart(curves: Sequence[Curve], axis: Axis, width: int, height: int = 14) -> Text:
     """The mean learning curves of a comparison, with a title and a legend."""
     # Imported here because it loads NumPy, which the app starts without.
     from gymdeck.engine.analysis.curves import AXIS_NAMES

@@ -72,7 +72,7 @@ def _reading(run: Run, table: Table) -> Iterator[None]:
     """Turn a missing column, or a cell that is no number, into an error that names the file."""
     try:
         yield
-    except (LookupError, ValueError, OverflowError):
+    except LookupError, ValueError, OverflowError:
         name = run.table_file(table).name
         raise DamagedError(f"{name} is damaged: a column is missing, or a cell is not a number.") from None
 

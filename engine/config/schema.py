@@ -118,7 +118,7 @@ def check_value(key: str, value: Any) -> Any:
     if key.startswith(KWARGS.rstrip(".")):
         try:
             tomli_w.dumps({"value": value})
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{key} must be a TOML value, so that the run can store it, not {value!r}.") from None
     if key.startswith(KWARGS):
         return value

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import msgspec
+import numpy as np
 
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.settings import Config
@@ -141,7 +142,7 @@ class Hosts:
             member.send(name, *arguments)
         return [member.receive() for member in self.members]
 
-    def share_out(self, name: str, *columns: Sequence[Any]) -> list[Any]:
+    def share_out(self, name: str, *columns: Sequence[Any] | np.ndarray) -> list[Any]:
         """As `ask`, with each host given its copies' part of each column."""
         if len(self.members) == 1:
             self.members[0].send(name, *columns)

@@ -11,7 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.tasks.catalog import family_of
-from gymdeck.engine.tasks.family import Family, Requirement
+from gymdeck.engine.tasks.family import Family, Requirement, install_command
 
 Env = gymnasium.Env[Any, Any]
 
@@ -63,4 +63,5 @@ def _require(requirement: Requirement, env_id: str) -> None:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             importlib.import_module(requirement.module)
     except ModuleNotFoundError:
-        raise InputError(f"{env_id} needs {requirement.explanation}.") from None
+        extra = requirement.extra
+        raise InputError(f"{env_id} needs the {extra} extra: {install_command(extra)}") from None

@@ -97,7 +97,7 @@ class HostProcess:
                 kind, *content = self._wire.receive()
             except TimeoutError:
                 kind = "silence"
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 raise self._ended() from None
             now = time.monotonic()
             if now - self._looked > _LOOK_SECONDS:
@@ -201,6 +201,6 @@ def _read(file: Any) -> str:
 
 
 def _stack_place(report: str) -> str:
-    """faulthandler lists the main thread last."""
-    stack = report.rpartition("(most recent call first):")[2]
+    """faulthandler lists the main thread last. From Python 3.14 on, a crash's C stack follows it."""
+    stack = report.partition("C stack trace")[0].rpartition("(most recent call first):")[2]
     return name_place([(file, int(line)) for file, line in re.findall(r'File "(.*)", line (\d+)', stack)])

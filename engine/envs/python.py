@@ -60,6 +60,6 @@ def _answer(program: str, *what_it_depends_on: object) -> tuple[int, str]:
     options = {"stdin": subprocess.DEVNULL, "capture_output": True, "env": user_variables(), "cwd": "/", "timeout": 30}
     try:
         done = subprocess.run([program, "-c", _QUESTION], check=False, **options)  # type: ignore[call-overload]
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return 1, ""
     return done.returncode, os.fsdecode(done.stdout).strip().rpartition("\n")[2]

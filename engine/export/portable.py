@@ -119,6 +119,6 @@ def _check_destination(file_format: Format, path: Path) -> None:
 def _is_metadata(path: Path) -> bool:
     try:
         stored = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return isinstance(stored, dict) and {"gymdeck", "inputs", "action"} <= stored.keys()

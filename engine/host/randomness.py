@@ -84,7 +84,7 @@ def reseed(generator: Any, seed: Any) -> None:
 def global_state() -> tuple[Any, Any]:
     kind, key, *rest = np.random.get_state()
     # NumPy takes a list back many times faster than an array.
-    return random.getstate(), (kind, key.tolist(), *rest)  # type: ignore[attr-defined]
+    return random.getstate(), (kind, key.tolist(), *rest)
 
 
 class GlobalStreams:

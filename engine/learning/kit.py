@@ -1,7 +1,6 @@
 """What an agent is built from: specs, networks, optimizers and noise, all as the config describes them."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import tensorflow as tf
 from tf_agents.specs import BoundedTensorSpec
@@ -17,8 +16,6 @@ from gymdeck.engine.policy.inputs import Inputs
 from gymdeck.engine.policy.layers import AnyLayer, Dense
 from gymdeck.engine.policy.network import Head, Network
 from gymdeck.engine.policy.tensor_ops import TensorOps
-
-Net = TypeVar("Net", bound=FlatNetwork)
 
 
 class Kit:
@@ -83,7 +80,7 @@ class Kit:
         hidden, size = self.hidden(size, self.config.agent.layers if widths is None else widths, layer_norm=layer_norm)
         return Network((*encoder, *hidden, self.output(size, units, activation, gain), *after), head)
 
-    def network(self, name: str, kind: type[Net], chain: Network) -> Net:
+    def network[Net: FlatNetwork](self, name: str, kind: type[Net], chain: Network) -> Net:
         """`name` is that of its weights in a checkpoint, as it is for `critic`."""
         return kind(name, self.observation_spec, chain, self.ops, self.random)
 

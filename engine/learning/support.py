@@ -18,15 +18,15 @@ class Support(NamedTuple):
     low: float
     high: float
 
-    def convert(self, returns: np.ndarray, to: "Support") -> np.ndarray:
+    def convert(self, returns: np.ndarray, to: Support) -> np.ndarray:
         """The returns that lie at the same places in another range."""
         return to.low + (returns - self.low) * ((to.high - to.low) / (self.high - self.low))
 
-    def convert_rewards(self, rewards: np.ndarray, discounts: np.ndarray, to: "Support") -> np.ndarray:
+    def convert_rewards(self, rewards: np.ndarray, discounts: np.ndarray, to: Support) -> np.ndarray:
         """The rewards whose discounted sums are the converted returns."""
         return self.convert(rewards, to) - discounts * self.convert(np.zeros_like(rewards), to)
 
-    def holding(self, returns: np.ndarray) -> "Support":
+    def holding(self, returns: np.ndarray) -> Support:
         """This range if it holds the returns, or else a wider one that does."""
         width = self.high - self.low
         below, above = (
@@ -35,7 +35,7 @@ class Support(NamedTuple):
         )
         return Support(self.low - below, self.high + above)
 
-    def move_atoms(self, kernel: np.ndarray, bias: np.ndarray, atoms: int, to: "Support") -> None:
+    def move_atoms(self, kernel: np.ndarray, bias: np.ndarray, atoms: int, to: Support) -> None:
         """Change an output layer in place, so that it predicts over a wider range what it predicted over this one."""
         places = np.rint(self.convert(np.linspace(to.low, to.high, atoms), Support(0, atoms - 1))).astype(int)
         nearest = places.clip(0, atoms - 1)

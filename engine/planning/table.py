@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
@@ -11,7 +11,6 @@ from gymdeck.engine.host.specs import ObservationSpec
 
 _MOST_VALUES = 10**7
 _DEFAULT_ROWS, _MOST_DEFAULT_BUCKETS = 10_000, 20
-Entry = TypeVar("Entry")
 
 
 class Axis(NamedTuple):
@@ -44,7 +43,7 @@ def table_axes(config: Config, env_spec: EnvironmentSpec) -> list[Axis]:
     return [*boxes, *(Axis(0.0, float(count), count) for count in seen.counts)] * slots
 
 
-def _for_each(entries: Sequence[Entry], numbers: int, key: str) -> tuple[Entry, ...]:
+def _for_each[Entry](entries: Sequence[Entry], numbers: int, key: str) -> tuple[Entry, ...]:
     if len(entries) not in (1, numbers):
         raise InputError(
             f"{key} has {len(entries)} entries, but the observation has {numbers} Box values. "

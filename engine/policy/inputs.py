@@ -30,7 +30,7 @@ class Inputs(Struct, frozen=True):
     form: Literal["raw", "plain", "normalized"]
 
     @classmethod
-    def of(cls, config: Config, env_spec: EnvironmentSpec) -> "Inputs":
+    def of(cls, config: Config, env_spec: EnvironmentSpec) -> Inputs:
         env, seen = config.env, env_spec.observations
         slots = env.frame_stack * (env.action_repeat if env.history else 1)
         if not agent_info(config.agent.name).neural:

@@ -112,7 +112,7 @@ class Policy:
         return {"spec": spec, "weights": self.weights, "env_steps": self.env_steps, **self.scaling._asdict()}
 
     @classmethod
-    def from_tree(cls, tree: Tree) -> "Policy":
+    def from_tree(cls, tree: Tree) -> Policy:
         spec: PolicySpec = msgspec.json.decode(tree["spec"], type=PolicySpec)
         return cls(spec, tree["weights"], Scaling(tree["mean"], tree["scale"]), tree["env_steps"])
 

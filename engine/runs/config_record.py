@@ -45,7 +45,7 @@ def check_trained(run: Run, config: Config) -> None:
     try:
         trained = json.loads(run.trained_file.read_bytes())
         record, budget = dict(trained["config"]), trained["budget"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return
     if (status := run.status()).state == "finished":
         check_record(run, config, record, status.env_steps)

@@ -1,7 +1,5 @@
 """Where everything in a run's folder lies, and reading its config and status as they were written."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path

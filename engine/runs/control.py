@@ -36,7 +36,7 @@ def launch(
     folder: Path | None = None,
     budget: Budget | None = None,
     environment: Mapping[str, str] | None = None,
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     """Start a worker. An attached one saves and exits if this process dies, or closes the worker's stdin.
 
     It gets this process's environment variables, unless `environment` has others.

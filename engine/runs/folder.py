@@ -1,7 +1,5 @@
 """One run: whether it exists and has a worker, its present status, and changing that or its config."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress

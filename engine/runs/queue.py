@@ -42,7 +42,7 @@ class Queue(msgspec.Struct):
 def read_queue(home: Home) -> Queue:
     try:
         return msgspec.json.decode((home.path / ".queue.json").read_bytes(), type=Queue)
-    except (OSError, ValueError, msgspec.DecodeError):
+    except OSError, ValueError, msgspec.DecodeError:
         return Queue()
 
 

@@ -90,7 +90,7 @@ class Status(msgspec.Struct):
     def origin(self) -> Origin:
         return Origin(self.preset, self.sweep, self.created)
 
-    def describe(self, config: "Config") -> None:
+    def describe(self, config: Config) -> None:
         """Fill in the parts that repeat the config."""
         # Imported here because `ls` and `show` need no config, and have to start quickly.
         from gymdeck.engine.config.agents import split_reference

@@ -32,7 +32,7 @@ def kept(status: Status) -> dict[str, str] | None:
         return None
     try:
         return dict(json.loads(file.read_bytes())["variables"])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise InputError("The environment variables that it was queued with are gone. Resume it.") from None
 
 

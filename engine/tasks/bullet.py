@@ -1,13 +1,13 @@
 """PyBullet's robots."""
 
-from gymdeck.engine.tasks.family import Family, extra
+from gymdeck.engine.tasks.family import Family, Requirement
 
 
 class Bullet(Family):
     ids = r"\w+BulletEnv-v\d+"
     modules = r"pybullet_envs.*"
     registered_by = "pybullet_envs_gymnasium"
-    requirement = extra("bullet", package="pybullet-envs-gymnasium", module=registered_by)
+    requirement = Requirement("bullet", package="pybullet-envs-gymnasium", module=registered_by)
     # Bullet counts the floor as a part of the body only from the second episode on.
     first_episode_differs = True
 

@@ -14,15 +14,11 @@ if TYPE_CHECKING:
 
 
 class Requirement(NamedTuple):
-    """A package that may be missing."""
+    """One of the optional dependencies in pyproject.toml."""
 
+    extra: str
     package: str
     module: str
-    # Its row in `gymdeck doctor`, and the advice there.
-    title: str
-    fix: str
-    # Ends the sentence "This task needs ...".
-    explanation: str
 
 
 class RenderCheck(NamedTuple):
@@ -77,11 +73,6 @@ class Family(Simulator):
         return lambda: False
 
 
-def extra(name: str, package: str, module: str) -> Requirement:
-    """One of the optional dependencies in pyproject.toml."""
-    fix = install_command(name)
-    return Requirement(package, module, f"{name} extra", fix, f"the {name} extra: {fix}")
-
-
-def install_command(extra: str) -> str:
-    return f'in gymdeck\'s source folder, run: uv tool install --python 3.11 ".[{extra}]" (or pip install ".[{extra}]")'
+def install_command(extra: str = "", options: str = "") -> str:
+    source = f'".[{extra}]"' if extra else "."
+    return f"in gymdeck's source folder, run: uv tool install --config-file uv.toml {source} {options}".rstrip()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gymdeck.engine.tasks.family import Family, extra
+from gymdeck.engine.tasks.family import Family, Requirement
 
 if TYPE_CHECKING:
     from gymdeck.engine.config.settings import Config
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class Retro(Family):
     ids = r"retro/.*"
-    requirement = extra("retro", package="stable-retro", module="stable_retro")
+    requirement = Requirement("retro", package="stable-retro", module="stable_retro")
     built_in_only = True
     defaults = "retro"
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import deque
 from typing import TYPE_CHECKING, Any, Callable
 
-from gymdeck.engine.tasks.box2d import BOX2D
 from gymdeck.engine.tasks.family import Family, RenderCheck
 
 if TYPE_CHECKING:
@@ -20,7 +19,6 @@ _STUCK_METRES, _STUCK_STEPS = 0.3, 150
 class Walker(Family):
     ids = r"BipedalWalker(Hardcore)?-v\d+"
     modules = r".*envs\.box2d\.bipedal_walker"
-    requirement = BOX2D
     action_names = {"BipedalWalker": ("hip", "knee", "hip", "knee")}
     render_check = RenderCheck("BipedalWalker-v3")
 

@@ -116,7 +116,7 @@ class Recorder:
         self._events.scalars(env_steps, {f"train/{name}": value for name, value in shown.items()})
         self._events.histograms(env_steps, self._histograms)
         if totals.episodes > totals.row_episodes:
-            by_episode = {name: shown[name] for name in ("return", "length", "loss") if name in shown}
+            by_episode: dict[str, float] = {name: shown[name] for name in ("return", "length", "loss") if name in shown}
             by_episode["env_steps"] = env_steps
             self._events.scalars(
                 totals.episodes, {f"train_by_episode/{key}": value for key, value in by_episode.items()}

@@ -41,7 +41,7 @@ _PACKAGES = (
     "tf-keras",
     "numpy",
     "gymnasium",
-    "box2d",
+    "box2d-py",
     "ale-py",
     "mujoco",
     "pybullet",
@@ -200,7 +200,7 @@ class Worker:
         file = self._run.path / "versions.json"
         try:
             first: dict[str, str] = msgspec.json.decode(file.read_text("utf-8-sig"), type=dict[str, str])
-        except (FileNotFoundError, ValueError, msgspec.DecodeError):
+        except FileNotFoundError, ValueError, msgspec.DecodeError:
             write_whole(file, msgspec.json.format(msgspec.json.encode(now), indent=1))
             lost = "versions.json was missing or damaged, so it now holds today's versions."
             return [lost] if self._heartbeat.status.checkpoints else []

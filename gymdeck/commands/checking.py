@@ -46,7 +46,7 @@ def check(
         print_table([row for row in _rows(report) if row[1]])
 
 
-def _rows(report: "Report") -> list[tuple[str, str]]:
+def _rows(report: Report) -> list[tuple[str, str]]:
     ranges = [f"{name} {number(low)} to {number(high)}" for name, (low, high) in report.observation_ranges.items()]
     waiting = f", {report.waiting_share:.0%} of it waiting" if report.waiting_share > 0.25 else ""
     played = "no episode ended in the time; --seconds gives more"

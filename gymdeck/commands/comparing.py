@@ -82,7 +82,7 @@ def compare(
         note(f"Wrote {path}.")
 
 
-def print_comparison(comparison: "Comparison", axis: "Axis" = "env_steps") -> None:
+def print_comparison(comparison: Comparison, axis: Axis = "env_steps") -> None:
     from rich.console import Console
 
     from gymdeck.engine.analysis.chart import text_chart
@@ -110,7 +110,7 @@ def _format(path: Path) -> str:
     return path.suffix.lower().removeprefix(".")
 
 
-def _content(comparison: "Comparison", axis: "Axis", file_format: str) -> bytes:
+def _content(comparison: Comparison, axis: Axis, file_format: str) -> bytes:
     from gymdeck.engine.analysis.curves import learning_curves
     from gymdeck.engine.analysis.table import as_csv
 

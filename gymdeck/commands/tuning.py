@@ -79,11 +79,11 @@ def tune(
     )
 
 
-def _tell(outcome: "Outcome") -> None:
+def _tell(outcome: Outcome) -> None:
     note(f"Trial {outcome.number}: {outcome.state}, {outcome.error or f'score {number(outcome.score)}'}")
 
 
-def _print_result(tuned: "Tuned", seeds: int) -> None:
+def _print_result(tuned: Tuned, seeds: int) -> None:
     from gymdeck.engine.runs.identity import plain_value
 
     rows = [

@@ -43,6 +43,7 @@ gym.envs.register("Old-v0", entry_point="retired:Old", max_episode_steps=6)
 @pytest.mark.parametrize(
     ("version", "packages", "env"),
     [
+        ("3.15", ("gymnasium",), "plain.py:World"),
         ("3.13", ("gymnasium", "pydantic>=2"), "shop/store.py:Store"),
         ("3.8", ("gym==0.23.1",), "retired:Old-v0"),
         ("3.8", ("gymnasium==0.29.1", "numpy<1.22"), "plain.py:World"),

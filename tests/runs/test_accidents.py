@@ -84,7 +84,7 @@ class Accidents(RuleBasedStateMachine):
         rows = {table: whole_rows(run.path, table) for table in COLUMNS}
         try:
             worker = control.launch(run, budget={"run.steps": self.budget + STRIDE})
-        except (InputError, RunError):
+        except InputError, RunError:
             assert self.harmed or self.edited
             assert contents(run.path) == before
             return

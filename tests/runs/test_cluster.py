@@ -149,7 +149,7 @@ def http_status(port):
     try:
         connection.request("GET", "/health")
         return connection.getresponse().status
-    except (OSError, http.client.HTTPException):
+    except OSError, http.client.HTTPException:
         return None
     finally:
         connection.close()

@@ -75,11 +75,10 @@ def test_an_id_finds_its_family(env_id, name):
     assert type(family_of(env_id)).__name__ == name
 
 
-def test_every_box2d_and_mujoco_task_names_its_package():
+def test_every_mujoco_task_names_its_package():
     for spec in gymnasium.registry.values():
-        for package in ("box2d", "mujoco"):
-            if f"envs.{package}." in str(spec.entry_point):
-                assert family_of(spec.id).requirement.package == package, spec.id
+        if "envs.mujoco." in str(spec.entry_point):
+            assert family_of(spec.id).requirement.package == "mujoco", spec.id
 
 
 def test_action_names_go_by_class():

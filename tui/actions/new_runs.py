@@ -54,7 +54,7 @@ class NewRunActions:
         """A clone that starts from a checkpoint's weights."""
         await self.clone(run, {"run.start_from": f"{run.name}:{checkpoint}"}, "branch")
 
-    async def _use_preset(self, choice: "Choice") -> None:
+    async def _use_preset(self, choice: Choice) -> None:
         if choice.edit:
             await self._open_form(f"New run · {choice.source or 'any environment'}", choice.source, {})
         elif choice.source:

@@ -70,7 +70,7 @@ class RunScanner:
         self._stamps[name] = stamp
         try:
             self._known[name] = Run(self._home.path / name).status()
-        except (InputError, OSError):
+        except InputError, OSError:
             self._known.pop(name, None)
             del self._stamps[name]
         return self._known.get(name) != before

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from rich.style import Style
 from rich.text import Text
@@ -23,11 +23,8 @@ from gymdeck.tui.widgets.controls import Field, Note
 from gymdeck.tui.widgets.rows import Rows
 from gymdeck.tui.widgets.text_widget import printable
 
-Result = TypeVar("Result")
-Item = TypeVar("Item")
 
-
-class Dialog(BaseScreen, Generic[Result]):
+class Dialog[Result](BaseScreen):
     """A titled box over the screen below, with its group of keys at the foot."""
 
     KEYS = "Dialogs"
@@ -120,7 +117,7 @@ class Prompt(Dialog[Any]):
         return value
 
 
-class ListDialog(Dialog[Result], Generic[Result, Item]):
+class ListDialog[Result, Item](Dialog[Result]):
     """A dialog whose field keeps the focus, while the arrows move through a list."""
 
     def __init__(self, title: str, rows: Rows[Item], placeholder: str = "") -> None:

@@ -5,8 +5,6 @@ Textual's lists prepare every row before they show any. With 1,000 runs, DataTab
 43 presets, OptionList takes 76 ms to appear and 33 ms for each letter of a filter, against 23 ms and 14 ms.
 """
 
-from typing import Generic, TypeVar
-
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -14,10 +12,8 @@ from textual.message import Message
 
 from gymdeck.tui.widgets.text_widget import ScrollingText
 
-Item = TypeVar("Item")
 
-
-class Rows(ScrollingText, Generic[Item]):
+class Rows[Item](ScrollingText):
     """Subclasses give `draw_row`. Items that are plain strings are headings, which the cursor skips."""
 
     class Moved(Message):

@@ -38,7 +38,7 @@ def _shares(old: int, new: int) -> np.ndarray:
     return np.asarray(np.diff(covered, axis=0) * new / old, np.float32)
 
 
-class Game(gymnasium.Env[np.ndarray, int]):
+class Game(gymnasium.Env[np.ndarray, Any]):
     """Gives one frame a step, and the game's own score. An episode depends on its seed and actions alone.
 
     A subclass drives the emulator, through the methods at the end.
