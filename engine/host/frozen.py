@@ -23,6 +23,7 @@ from types import CodeType
 from typing import Any, Sequence
 
 from gymdeck.engine.errors import RunError
+from gymdeck.engine.host.children import run_first_in_children
 
 LARGEST_COPY = 20_000_000
 SECRET = re.compile(r"secret|passw|credential|api.?key|(^|[\W_])(token|key|pem)$", re.IGNORECASE)
@@ -127,6 +128,7 @@ class FrozenFiles:
     def install(self) -> FrozenFiles:
         self.install_imports()
         sys.addaudithook(self._audit)
+        run_first_in_children(self.install)
         if self._store:
             builtins.open = io.open = self._open
             # Python 3.10's pathlib holds on to the original.

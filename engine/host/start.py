@@ -54,16 +54,20 @@ def _become_host(channel: int, report: int) -> None:
     faulthandler.enable(report, all_threads=False)
     faulthandler.register(signal.SIGUSR1, report, all_threads=True)
     os.register_at_fork(after_in_child=_default_signals)
-    package = Path(__file__).parents[2]
-    spec = importlib.util.spec_from_file_location("gymdeck", package / "__init__.py")
-    assert spec and spec.loader
-    sys.modules["gymdeck"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(sys.modules["gymdeck"])
+    _load_gymdeck()
     # The rest of this package knows no task. It gets the families' hooks from here.
     families = importlib.import_module("gymdeck.engine.tasks.catalog").families()
     importlib.import_module("gymdeck.engine.host.simulators").SIMULATORS.extend(families)
     del sys.argv[1:]  # Some environments parse the command line.
     importlib.import_module("gymdeck.engine.host.serve").serve(channel)
+
+
+def _load_gymdeck() -> None:
+    package = Path(__file__).parents[2]
+    spec = importlib.util.spec_from_file_location("gymdeck", package / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["gymdeck"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["gymdeck"])
 
 
 def _default_signals() -> None:
@@ -121,3 +125,5 @@ def _prctl(option: int, value: int) -> None:
 
 if __name__ == "__main__":
     main(*map(int, sys.argv[1:]))
+elif __name__ == "__child__":  # As children.py runs it.
+    _load_gymdeck()

@@ -47,7 +47,10 @@ def forget_orphans() -> None:
     """Those of runs whose folders were deleted or moved while they waited."""
     for file in _folder().glob("*.json"):
         with suppress(OSError, ValueError, KeyError):
-            if not Path(json.loads(file.read_bytes())["run"]).exists():
+            try:
+                # Not exists(), which is also false for a folder that cannot be reached just now.
+                Path(json.loads(file.read_bytes())["run"]).stat()
+            except FileNotFoundError:
                 file.unlink()
 
 
