@@ -18,13 +18,13 @@ from gymdeck.engine.helper_process import Channel, Ended, HelperProcess
 from gymdeck.engine.processes import cores
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.tasks.catalog import families
-from gymdeck.engine.tasks.family import RenderCheck, Requirement, install_command
+from gymdeck.engine.tasks.family import RenderCheck, Requirement, install_command, install_extra
 
 _PACKAGES = ("gymdeck", "tensorflow", "tf-agents", "tf-keras", "numpy", "gymnasium", "ale-py", "textual")
 _CLUSTER = Requirement("cluster", package="distributed", module="distributed")
-_REINSTALL = install_command(options="--reinstall")
+_REINSTALL = install_command("--reinstall .")
 _FFMPEG = "install ffmpeg, and set IMAGEIO_FFMPEG_EXE to its path"
-_WITH_CUDA = install_command(options='--with "tensorflow[and-cuda]"')
+_WITH_CUDA = install_command('. "tensorflow[and-cuda]"')
 _GPU = f"only image tasks gain from one. With an NVIDIA card on Linux, {_WITH_CUDA}"
 _TIMEOUT_SECONDS = 120
 
@@ -50,10 +50,7 @@ def diagnose(home: Home) -> list[Finding]:
             Finding("memory", "ok", f"{memory.total / 1e9:.1f} GB, {memory.available / 1e9:.1f} GB available"),
             _runs_folder(home),
             *_learning(*learning.result()),
-            *(
-                _package(f"{each.extra} extra", each.package, "absent", install_command(each.extra))
-                for each in optional
-            ),
+            *(_package(f"{each.extra} extra", each.package, "absent", install_extra(each.extra)) for each in optional),
             *(rendering.result() for rendering in renderings),
             _finding("video", *_in_process("ffmpeg"), "broken", _FFMPEG),
         ]

@@ -1,7 +1,6 @@
 """A user's own TFAgent, from `file.py:name`."""
 
 import functools
-import inspect
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,6 +16,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.envs.usercode import load_reference
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.host.parameters import parameters_of
 from gymdeck.engine.learning.kit import Kit
 from gymdeck.engine.learning.learner import Learner
 from gymdeck.engine.learning.policy_graphs import changes_variables, freeze, trace
@@ -91,7 +91,7 @@ def _make_agent(kit: Kit, code: Path | None) -> TFAgent:
     make, name = load_reference(*reference, code), reference[1]
     if not callable(make):
         raise InputError(f"{name} must be a function or class that takes time_step_spec and action_spec.")
-    extras = {"kit": kit} if "kit" in inspect.signature(make).parameters else {}
+    extras = {"kit": kit} if "kit" in parameters_of(make) else {}
     agent = make(kit.time_step_spec, kit.action_spec, **extras)
     if not isinstance(agent, TFAgent):
         raise InputError(f"{name} must give a TFAgent, not {type(agent).__name__}.")

@@ -11,7 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.tasks.catalog import family_of
-from gymdeck.engine.tasks.family import Family, Requirement, install_command
+from gymdeck.engine.tasks.family import Family, Requirement, install_extra
 
 Env = gymnasium.Env[Any, Any]
 
@@ -64,4 +64,4 @@ def _require(requirement: Requirement, env_id: str) -> None:
             importlib.import_module(requirement.module)
     except ModuleNotFoundError:
         extra = requirement.extra
-        raise InputError(f"{env_id} needs the {extra} extra: {install_command(extra)}") from None
+        raise InputError(f"{env_id} needs the {extra} extra: {install_extra(extra)}") from None

@@ -7,7 +7,7 @@ A forked child inherits the run's frozen files. With spawn, or with forkserver, 
 from __future__ import annotations
 
 import runpy
-from multiprocessing import spawn
+from multiprocessing import forkserver, spawn
 from pathlib import Path
 from typing import Any, Callable
 
@@ -27,3 +27,5 @@ def run_first_in_children(method: Callable[[], object]) -> None:
     usual = spawn.get_preparation_data
     load_gymdeck = _Call(runpy.run_path, str(Path(__file__).with_name("start.py")), None, "__child__")
     spawn.get_preparation_data = lambda name: {**usual(name), "gymdeck": (load_gymdeck, _Call(method))}
+    # The server would import these before any preparation. Its children import what they need anyway.
+    forkserver.set_forkserver_preload = lambda *_, **__: None

@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import importlib
 import importlib.util
-import inspect
 import os
 import sys
 import warnings
@@ -16,6 +15,7 @@ from typing import Any
 
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.host.frozen import FrozenFiles
+from gymdeck.engine.host.parameters import parameters_of
 from gymdeck.engine.host.spaces import is_a
 
 LIBRARIES = ("gymnasium", "gym")
@@ -131,7 +131,7 @@ def make(maker: Any, kwargs: dict[str, Any], render: bool) -> Any:
 
 
 def _takes_render_mode(maker: Any, among_keywords: bool) -> bool:
-    parameters = inspect.signature(maker).parameters
+    parameters = parameters_of(maker)
     return "render_mode" in parameters or (
         among_keywords and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     )

@@ -11,6 +11,7 @@ import numpy as np
 
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.observations import Encoded
+from gymdeck.engine.host.parameters import parameters_of
 from gymdeck.engine.host.specs import ActionPart, ActionSpec
 from gymdeck.engine.host.wrappers import find_owner
 
@@ -57,7 +58,7 @@ class MaskReader:
         value = getattr(owner, name, None)
         if not callable(value):
             yield from [] if value is None else [(f"self.{name}", lambda *_: getattr(owner, name))]
-        elif all(_is_optional(each) for each in inspect.signature(value).parameters.values()):
+        elif all(_is_optional(each) for each in parameters_of(value).values()):
             yield f"{name}()", lambda *_: value()
 
 

@@ -9,6 +9,7 @@ import random
 import sys
 import tempfile
 from contextlib import contextmanager
+from multiprocessing.synchronize import SemLock
 from typing import Any, Iterator
 
 import numpy as np
@@ -17,8 +18,9 @@ GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 # The entropy that generators got in place of the system's, and Python's generators that got some.
 _issued: set[int] = set()
 _unseeded: list[random.Random] = []
-# Python names temporary files with a generator of its own, which has to be made with the system's entropy.
+# Python names temporary files and semaphores with generators of its own, which have to get the system's entropy.
 tempfile.mktemp()
+SemLock._make_name()  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -105,17 +105,22 @@ def _wait(host: int, lifeline: int) -> int:
 
 def _end_descendants(host: int) -> None:
     """On Linux, orphans become the keeper's children, even those that left the host's process group."""
-    with suppress(OSError):
-        os.killpg(host, signal.SIGKILL)
+    # Once the others are gone, multiprocessing's tracker frees their semaphores and shared memory, and ends.
+    spared_until = time.monotonic() + _SECONDS_TO_CLOSE
     with suppress(ChildProcessError):
         while True:
             if os.waitpid(-1, os.WNOHANG)[0]:
                 continue
             for file in Path("/proc").glob("[0-9]*/stat"):
                 with suppress(OSError):
-                    if int(file.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                    if int(file.read_bytes().rpartition(b")")[2].split()[1]) != os.getpid():
+                        continue
+                    is_tracker = b"multiprocessing.resource_tracker" in file.with_name("cmdline").read_bytes()
+                    if not is_tracker or time.monotonic() > spared_until:
                         os.kill(int(file.parent.name), signal.SIGKILL)
             time.sleep(0.005)
+    with suppress(OSError):
+        os.killpg(host, signal.SIGKILL)
 
 
 def _prctl(option: int, value: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 import warnings
 from typing import Any, Collection
@@ -10,6 +9,7 @@ from typing import Any, Collection
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host import wrappers
 from gymdeck.engine.host.attributes import Attributes
+from gymdeck.engine.host.parameters import parameters_of
 from gymdeck.engine.host.randomness import GENERATORS, GlobalStreams, fixed_entropy, has_no_seed, reseed
 from gymdeck.engine.host.simulators import simulator_of
 from gymdeck.engine.host.spaces import is_a
@@ -56,7 +56,7 @@ class UserEnv:
         return outcome
 
     def render(self) -> Any:
-        if self._old_api and "mode" in inspect.signature(self.unwrapped.render).parameters:
+        if self._old_api and "mode" in parameters_of(self.unwrapped.render):
             return self.env.render(mode="rgb_array")
         return self.env.render()
 
@@ -110,5 +110,5 @@ def module_roots(names: Collection[str]) -> dict[str, Any]:
 
 
 def _takes(method: Any, name: str) -> bool:
-    parameters = inspect.signature(method).parameters
+    parameters = parameters_of(method)
     return name in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())

@@ -19,9 +19,11 @@ class Home:
 
     def names(self) -> list[str]:
         """The folders that may be runs."""
-        if not self.path.exists():
+        try:
+            entries = os.scandir(self.path)
+        except FileNotFoundError:
             return []
-        return [entry.name for entry in os.scandir(self.path) if entry.is_dir() and not entry.name.startswith(".")]
+        return [entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
 
     def statuses(self) -> list[Status]:
         """Every run, oldest first."""

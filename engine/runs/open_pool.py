@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.pool import Pool
-from gymdeck.engine.tasks.catalog import install_command
+from gymdeck.engine.tasks.catalog import install_extra
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def open_pool(home: Home, cluster: str | None = None) -> Iterator[Pool]:
         yield Pool(home)
         return
     if not importlib.util.find_spec("distributed"):
-        raise InputError(f"--cluster needs the cluster extra: {install_command('cluster')}")
+        raise InputError(f"--cluster needs the cluster extra: {install_extra('cluster')}")
     from gymdeck.engine.runs.cluster import Cluster
 
     with closing(Cluster(home, cluster)) as pool:

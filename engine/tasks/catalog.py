@@ -6,9 +6,9 @@ import functools
 import importlib
 import re
 
-from gymdeck.engine.tasks.family import Family, install_command
+from gymdeck.engine.tasks.family import Family, install_extra
 
-__all__ = ["action_names", "families", "family_of", "install_command", "is_built_in"]
+__all__ = ["action_names", "families", "family_of", "install_extra", "is_built_in"]
 
 # Modules in this folder, each with a `FAMILY`. The first whose `ids` match has the task.
 _MODULES = (

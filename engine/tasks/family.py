@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import shlex
+import sys
 from typing import TYPE_CHECKING, Any, Callable, ClassVar, NamedTuple
 
 from gymdeck.engine.host.simulators import Simulator
@@ -73,6 +75,10 @@ class Family(Simulator):
         return lambda: False
 
 
-def install_command(extra: str = "", options: str = "") -> str:
-    source = f'".[{extra}]"' if extra else "."
-    return f"in gymdeck's source folder, run: uv tool install --config-file uv.toml {source} {options}".rstrip()
+def install_command(what: str) -> str:
+    """Unlike `uv tool install`, this keeps the extras that are there, and suits any way that gymdeck was installed."""
+    return f"in gymdeck's source folder, run: uv pip install --python {shlex.quote(sys.executable)} {what}"
+
+
+def install_extra(extra: str) -> str:
+    return install_command(f'".[{extra}]"')

@@ -38,5 +38,5 @@ def test_an_episode_does_not_depend_on_earlier_ones(preset):
 def test_a_missing_extra_is_named_with_its_install_command(monkeypatch, preset, extra):
     config = config_of(preset)
     monkeypatch.setitem(sys.modules, family_of(config.env.id).requirement.module, None)
-    with pytest.raises(InputError, match=rf"uv tool install .*\[{extra}\]"):
+    with pytest.raises(InputError, match=rf"uv pip install .*\[{extra}\]"):
         make_env(config)

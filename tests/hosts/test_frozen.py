@@ -246,24 +246,3 @@ def test_swapped_files_a_new_optional_one_and_lost_copies_are_noticed(deck):
     assert "local.ini changed" in deck.call("eval", "a", status=2)[1]
     shutil.rmtree(deck.home.run("b").code)
     assert "is gone" in deck.call("resume", "b", "--steps", 50, status=2)[1]
-
-
-@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
-def test_child_processes_use_the_runs_copies(deck, method):
-    write("sales.csv", "5")
-    world = """
-        import multiprocessing
-        def price():
-            return {price} * float(Path("sales.csv").read_text())
-        class World(Base):
-            def __init__(self):
-                self.pool = multiprocessing.get_context("{method}").Pool(1)
-            def pay(self, action):
-                return self.pool.apply(price)
-            def close(self):
-                self.pool.terminate()
-    """
-    train(deck, write_env(world.format(price=2, method=method)), steps=30)
-    write_env(world.format(price=3, method=method))
-    write("sales.csv", "7")
-    assert returns(deck) == [10] * 3

@@ -71,3 +71,20 @@ def test_a_python_that_cannot_serve_is_refused_and_an_active_one_is_passed_over(
     assert "no Python at" in deck.call("check", "--env", "Taxi-v4", "--python", "nowhere/python", status=2)[1]
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "venv"))
     assert deck.json("check", "--env", "Taxi-v4", "--seconds", 0)["python"] != str(bare)
+
+
+def test_annotations_that_only_type_checkers_can_resolve_are_left_alone(deck):
+    world = """
+class World(Base):
+    def __init__(self, render_mode: Unknown = None):
+        pass
+    def reset(self, *, seed: Unknown = None, options=None):
+        return super().reset(seed=seed)
+    def action_masks(self) -> Unknown:
+        return [True, True]
+    def render(self):
+        return np.zeros((8, 8, 3), np.uint8)
+"""
+    write("typed.py", BASE + world)
+    train(deck, "typed.py:World", steps=30)
+    assert deck.json("video", "a", "--episodes", 1)["returns"] == [1]
