@@ -25,6 +25,8 @@ _SEQUENCES = {"list": list, "tuple": tuple, "set": set}
 _MAPPINGS = (dict, defaultdict, OrderedDict, Counter)
 _MUTABLE = (np.ndarray, list, set, deque, *_MAPPINGS)
 _PLAIN = (int, float, bool, type(None))
+# Objects of these packages hold their own machinery, and not the state of the task.
+_FOREIGN = {"gym", "gymnasium", "pandas", "logging", "threading", "queue", "concurrent", "multiprocessing", "asyncio"}
 _SEEDED_BY_RESET = ("np_random", "_np_random", "_np_random_seed")
 
 
@@ -104,9 +106,8 @@ def _helpers(holder: Any) -> Iterator[tuple[str, Any]]:
             parts = {f"{name}[{place}]": each for place, each in enumerate(_values(value))}
         for path, part in parts.items():
             package = getattr(type(part), "__module__", "").partition(".")[0]  # SWIG's types have none.
-            foreign = package in ("gym", "gymnasium", "logging", "threading", "pandas")
             if not (
-                foreign
+                package in _FOREIGN
                 or name.startswith("__")
                 or isinstance(part, (type, ModuleType, FunctionType, *GENERATORS, *_MAPPINGS))
                 or is_a(part, "Space", "Popen", "IOBase", "BaseProcess", "_ConnectionBase", "Enum")

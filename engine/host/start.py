@@ -12,7 +12,6 @@ if __name__ == "__main__" and not getattr(sys.flags, "safe_path", False):
     del sys.path[0]  # This folder: its modules must not shadow the user's.
 
 import ctypes
-import faulthandler
 import importlib.util
 import os
 import select
@@ -47,6 +46,8 @@ def main(channel: int, lifeline: int, report: int) -> None:
 
 
 def _become_host(channel: int, report: int) -> None:
+    import faulthandler  # It cannot be loaded in a subinterpreter, where this file runs too.
+
     os.setpgid(0, 0)
     _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     with suppress(OSError):  # If memory runs out, the kernel should end the environment and not the worker.

@@ -32,7 +32,7 @@ def _runs_and_sweeps(incomplete: str) -> list[str]:
 @app.command()
 def compare(
     names: Annotated[
-        list[str], typer.Argument(metavar="RUN|SWEEP...", help="What to compare.", autocompletion=_runs_and_sweeps)
+        list[str], typer.Argument(metavar="RUN|SWEEP", help="What to compare.", autocompletion=_runs_and_sweeps)
     ],
     outputs: Annotated[
         list[Path] | None,

@@ -23,7 +23,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.", autocompletion=_run_names)]
 SourceArgument = Annotated[
     str | None,
-    typer.Argument(metavar="[PRESET|FILE.toml]", help="The settings to start from.", autocompletion=_preset_names),
+    typer.Argument(metavar="PRESET|FILE.toml", help="The settings to start from.", autocompletion=_preset_names),
 ]
 EnvOption = Annotated[str | None, typer.Option("--env", metavar="ID|package:ID|file.py:Name", help="The environment.")]
 PythonOption = Annotated[

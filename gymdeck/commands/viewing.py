@@ -24,7 +24,7 @@ def open_app(home: Path | None) -> None:
 @app.command()
 def watch(
     name: Annotated[
-        str | None, typer.Argument(metavar="[RUN]", help="A run's name. Default: the walker that comes with gymdeck.")
+        str | None, typer.Argument(metavar="RUN", help="A run's name. Default: the walker that comes with gymdeck.")
     ] = None,
     checkpoint: Annotated[
         str,
@@ -39,6 +39,8 @@ def watch(
     from gymdeck.tui.watch import WatchApp
 
     run = Home(home).run(name) if name else Run(TRAINED_WALKER)
+    if not name and checkpoint == LIVE:
+        checkpoint = "best"  # That folder holds a policy, and no run whose status could be followed.
     if checkpoint != LIVE or not ((status := run.status()).live or status.state == "queued"):
         from gymdeck.engine.runs.policies import load_policy
 

@@ -50,3 +50,24 @@ def test_a_crash_leaves_no_semaphore_behind(deck):
     """
     assert "status 3" in deck.call("check", "--env", write_env(world), status=2)[1]
     assert not Path("/dev/shm", "sem." + Path("name").read_text().lstrip("/")).exists()
+
+
+@pytest.mark.parametrize("executor", ["ProcessPoolExecutor", "InterpreterPoolExecutor"])
+def test_executors_use_the_runs_copies_and_are_no_part_of_its_state(deck, executor):
+    write("sales.csv", "5")
+    write("rules.py", "PRICE = 2\ndef price():\n    return PRICE * float(open('sales.csv').read())")
+    world = f"""
+        import concurrent.futures, rules
+        class World(Base):
+            def __init__(self):
+                self.pool = concurrent.futures.{executor}(1)
+            def pay(self, action):
+                return self.pool.submit(rules.price).result()
+            def close(self):
+                self.pool.shutdown()
+    """
+    assert "do not depend" in deck.call("check", "--env", env := write_env(world), "--seconds", 0)[0]
+    train(deck, env, steps=30)
+    write("rules.py", Path("rules.py").read_text().replace("2", "3"))
+    write("sales.csv", "7")
+    assert returns(deck) == [10] * 3

@@ -53,6 +53,14 @@ def test_watch_plays_and_ends_with_its_frame_process_when_the_terminal_is_lost(d
     eventually(lambda: not frames.is_running() or frames.status() == psutil.STATUS_ZOMBIE)
 
 
+def test_watch_with_no_run_plays_the_walker_that_comes_with_gymdeck(on_terminal):
+    process, terminal = on_terminal("watch")
+    read_until(terminal, "best · trained")
+    os.write(terminal, b"q")
+    read_until(terminal, "\x1b[?1049l")
+    assert process.wait(120) == 0
+
+
 def test_the_app_loads_no_numpy_and_gives_the_terminal_back(deck, on_terminal):
     stored(deck, "one")
     process, terminal = on_terminal()
