@@ -41,6 +41,7 @@ def run_first_in_children(method: Callable[[], object]) -> None:
         def prepared() -> interpreters.Interpreter:
             interpreter = create()
             interpreter.call(ForkingPickler.loads, bytes(ForkingPickler.dumps(preparation)))
+            interpreter.call(spawn.prepare, {"sys_path": sys.path})
             return interpreter
 
         interpreters.create = prepared

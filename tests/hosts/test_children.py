@@ -66,7 +66,8 @@ def test_executors_use_the_runs_copies_and_are_no_part_of_its_state(deck, execut
             def close(self):
                 self.pool.shutdown()
     """
-    assert "do not depend" in deck.call("check", "--env", env := write_env(world), "--seconds", 0)[0]
+    env = write_env(world)
+    assert "do not depend" in deck.call("check", "--env", env, "--seconds", 0)[0]
     train(deck, env, steps=30)
     write("rules.py", Path("rules.py").read_text().replace("2", "3"))
     write("sales.csv", "7")
