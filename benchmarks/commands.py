@@ -36,7 +36,7 @@ def made_up_sweep(home: Home, like: str, name: str, groups: int, seeds: int, eva
     """Finished runs with random curves. Reading them is the same work as reading real ones."""
     source, random = home.run(like), np.random.default_rng(0)
     config, status = source.config(), source.status()
-    status.sweep = name
+    status.sweep, status.rows = name, {"evaluations": evaluations}
     for number in range(groups * seeds):
         values = {"agent.gamma": 1 - (number // seeds + 1) / 1000, "run.seed": number % seeds}
         run = store_run(home, with_values(config, values), f"{name}-{number}")
