@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import typer
+from typer.core import TyperArgument
 
 from gymdeck.cli import app
 from gymdeck.engine.config.schema import SECTIONS, SETTINGS, Setting, format_value
@@ -48,11 +49,16 @@ def settings() -> str:
     return text
 
 
+def argument_usage(argument: TyperArgument) -> str:
+    name = (argument.metavar or argument.name.upper()) + "..." * (argument.nargs == -1)
+    return name if argument.required else f"[{name}]"
+
+
 def commands() -> str:
     text = ""
     for name, command in typer.main.get_group(app).commands.items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
-        usage = " ".join(["gymdeck", name, *(each.metavar or each.name.upper() for each in arguments)])
+        usage = " ".join(["gymdeck", name, *map(argument_usage, arguments)])
         rows = [
             (f"`{' '.join([', '.join(each.opts), each.metavar or '']).strip()}`", each.help or "")
             for each in command.params
