@@ -40,7 +40,8 @@ def main(folder: Path) -> None:
         [get_ffmpeg_exe(), "-v", "error", "-y", "-i", folder / "walker.mp4", *shrink, MEDIA / "walker.gif"], check=True
     )
     TRAINED_WALKER.mkdir(parents=True, exist_ok=True)
-    for file in (run.config_file, run.best_file):
+    # The origin marks the folder as a run.
+    for file in (run.config_file, run.best_file, run.origin_file):
         shutil.copyfile(file, TRAINED_WALKER / file.name)
 
 

@@ -42,7 +42,7 @@ def code_to_play(run: Run, latest: bool) -> tuple[Path, list[str]]:
         code, notices = run.code, code_notices(run, config)
     else:
         code, notices = latest_code(run, config) or run.code, []
-    if run.has_worker() and run.status().live and traits_of(config, code).exclusive == "machine":
+    if run.status().live and traits_of(config, code).exclusive == "machine":
         raise InputError(f"Only one copy of this environment can exist, and {run.name} has it. Stop the run first.")
     return code, notices
 

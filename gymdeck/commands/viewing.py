@@ -39,8 +39,6 @@ def watch(
     from gymdeck.tui.watch import WatchApp
 
     run = Home(home).run(name) if name else Run(TRAINED_WALKER)
-    if not name and checkpoint == LIVE:
-        checkpoint = "best"  # That folder holds a policy, and no run whose status could be followed.
     if checkpoint != LIVE or not ((status := run.status()).live or status.state == "queued"):
         from gymdeck.engine.runs.policies import load_policy
 
