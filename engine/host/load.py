@@ -15,7 +15,7 @@ from typing import Any
 
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.host.frozen import FrozenFiles
-from gymdeck.engine.host.parameters import parameters_of
+from gymdeck.engine.host.parameters import takes
 from gymdeck.engine.host.spaces import is_a
 
 LIBRARIES = ("gymnasium", "gym")
@@ -112,7 +112,7 @@ def make(maker: Any, kwargs: dict[str, Any], render: bool) -> Any:
         if isinstance(creator, str):
             module, _, name = creator.partition(":")
             creator = getattr(importlib.import_module(module), name)
-        if render and _takes_render_mode(creator, library.__name__ == "gymnasium"):
+        if render and takes(creator, "render_mode", among_keywords=library.__name__ == "gymnasium"):
             kwargs["render_mode"] = "rgb_array"
         if hasattr(maker, "disable_env_checker"):
             kwargs["disable_env_checker"] = True
@@ -120,7 +120,8 @@ def make(maker: Any, kwargs: dict[str, Any], render: bool) -> Any:
             warnings.simplefilter("ignore", DeprecationWarning)
             env = library.make(maker.id, **kwargs)
     elif callable(maker):
-        env = maker(**kwargs, **({"render_mode": "rgb_array"} if render and _takes_render_mode(maker, False) else {}))
+        drawing = render and takes(maker, "render_mode", among_keywords=False)
+        env = maker(**kwargs, **({"render_mode": "rgb_array"} if drawing else {}))
     else:
         raise InputError("The name after the colon must be an environment's class, or a function that makes one.")
     if not is_a(env, "Env"):
@@ -128,10 +129,3 @@ def make(maker: Any, kwargs: dict[str, Any], render: bool) -> Any:
     if render and getattr(env.unwrapped, "render_mode", None) != "rgb_array":
         env.unwrapped.render_mode = "rgb_array"
     return env
-
-
-def _takes_render_mode(maker: Any, among_keywords: bool) -> bool:
-    parameters = parameters_of(maker)
-    return "render_mode" in parameters or (
-        among_keywords and any(each.kind is each.VAR_KEYWORD for each in parameters.values())
-    )

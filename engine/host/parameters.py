@@ -14,3 +14,9 @@ def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Paramete
     from annotationlib import Format
 
     return inspect.signature(function, annotation_format=Format.STRING).parameters
+
+
+def takes(function: Callable[..., Any], name: str, *, among_keywords: bool) -> bool:
+    """`among_keywords` counts a `**kwargs` as taking it."""
+    parameters = parameters_of(function)
+    return name in parameters or (among_keywords and any(each.kind is each.VAR_KEYWORD for each in parameters.values()))

@@ -9,7 +9,7 @@ from typing import Any, Collection
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.host import wrappers
 from gymdeck.engine.host.attributes import Attributes
-from gymdeck.engine.host.parameters import parameters_of
+from gymdeck.engine.host.parameters import parameters_of, takes
 from gymdeck.engine.host.randomness import GENERATORS, GlobalStreams, fixed_entropy, has_no_seed, reseed
 from gymdeck.engine.host.simulators import simulator_of
 from gymdeck.engine.host.spaces import is_a
@@ -26,7 +26,7 @@ class UserEnv:
         self.observation_space, self.action_space = env.observation_space, wrappers.action_space(env)
         self.metadata = env.metadata or {}
         self._old_api = not any(each.__module__ == "gymnasium.core" for each in type(env).__mro__)
-        self._takes_seed = all(_takes(layer.reset, "seed") for layer in wrappers.layers(env))
+        self._takes_seed = all(takes(layer.reset, "seed", among_keywords=True) for layer in wrappers.layers(env))
         if not (self._takes_seed or self._old_api):
             raise InputError("reset() takes no seed. Write: def reset(self, *, seed=None, options=None).")
         self.step = self._old_api_step if self._old_api else env.step
@@ -107,8 +107,3 @@ def module_roots(names: Collection[str]) -> dict[str, Any]:
             if isinstance(value, type) and value.__module__ == name and not is_a(value, "EnumMeta", "EnumType"):
                 roots[f"{prefix}{label}."] = value
     return roots
-
-
-def _takes(method: Any, name: str) -> bool:
-    parameters = parameters_of(method)
-    return name in parameters or any(each.kind is each.VAR_KEYWORD for each in parameters.values())
