@@ -100,7 +100,7 @@ class Plot:
 
     def rows(self) -> list[Text]:
         rows = []
-        for cells in map(zip, self._glyphs, self._colours, self._backgrounds, strict=False):
+        for cells in map(zip, self._glyphs, self._colours, self._backgrounds, strict=True):
             row = Text()
             for (colour, background), same in itertools.groupby(cells, lambda cell: cell[1:]):
                 row.append("".join(cell[0] for cell in same), f"{colour} on {background}" if background else colour)

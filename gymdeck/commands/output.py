@@ -20,7 +20,7 @@ def note(message: str) -> None:
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows))
+    print("\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows))
 
 
 def print_status(status: Status, as_json: bool) -> None:
