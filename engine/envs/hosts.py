@@ -136,6 +136,12 @@ class Hosts:
             if isinstance(member, HostProcess):
                 member.cancel = event
 
+    def give_up_after(self, seconds: float) -> None:
+        """From now on, a call that is silent for this long counts as hung."""
+        for member in self.members:
+            if isinstance(member, HostProcess):
+                member.timeout = seconds
+
     def ask(self, name: str, *arguments: Any) -> list[Any]:
         """Each host's answer. They work side by side."""
         for member in self.members:

@@ -52,7 +52,7 @@ class HostProcess:
     """`send` and `receive` take turns. `siblings` counts the hosts that share a batch, this one too."""
 
     def __init__(self, python: str, folder: Path, *, timeout: float, siblings: int, quiet: bool) -> None:
-        self._timeout, self._siblings = timeout, siblings
+        self.timeout, self._siblings = timeout, siblings
         self.slowest = 0.0
         self.cancel = threading.Event()
         self._pid = self._first_bytes = self._bytes = 0
@@ -153,8 +153,8 @@ class HostProcess:
         # A forked child may hold the channel open after the host has died.
         if self._keeper.poll() is not None:
             raise self._ended()
-        limit = self._timeout or max(_OVERDUE if Urgency.overdue else _HUNG, _SLOWEST_TIMES * self.slowest)
-        if silent > (self._timeout or _MAKING if self._asked == "open" else limit):
+        limit = self.timeout or max(_OVERDUE if Urgency.overdue else _HUNG, _SLOWEST_TIMES * self.slowest)
+        if silent > (self.timeout or _MAKING if self._asked == "open" else limit):
             raise EnvError(
                 f"it hung for {silent:.0f} s{self._place()}. If its calls can take that long, raise env.timeout"
             )

@@ -27,6 +27,10 @@ class Shaping(NamedTuple):
     fall_reward: float | None = None
     # Taken for each unit of a continuous action's L1 norm.
     effort_cost: float = 0.0
+    # The share that counts of a negative reward which ends an episode.
+    penalty_share: float = 1.0
+    # Taken from the value of every state, before scaling.
+    baseline: float = 0.0
 
     @classmethod
     def at(cls, config: Config, decisions: int) -> Self:
@@ -35,10 +39,14 @@ class Shaping(NamedTuple):
         if fall is not None and env.fall_reward_end is not None:
             fall += (env.fall_reward_end - fall) * min(1, decisions / env.fall_reward_horizon)
         effort = env.effort_cost * min(1, decisions / env.effort_cost_horizon)
-        return cls(config.agent.gamma, env.reward_scale, env.clip_rewards, fall, effort)
+        penalty = min(1, decisions / env.penalty_horizon) if env.penalty_horizon else 1.0
+        return cls(config.agent.gamma, env.reward_scale, env.clip_rewards, fall, effort, penalty)
 
     def apply(self, rewards: np.ndarray, replay: Replay, cells: np.ndarray) -> np.ndarray:
         """The shaped rewards of the steps that led to `cells`."""
+        if self.penalty_share < 1:
+            penalties = np.minimum(rewards, 0) * replay.take("terminal", cells)
+            rewards = rewards - np.float32(1 - self.penalty_share) * penalties
         if self.fall_reward is not None:
             rewards = rewards + replay.take(FELL, cells) * np.float32(self.fall_reward)
         if self.effort_cost:
@@ -46,7 +54,12 @@ class Shaping(NamedTuple):
             rewards = rewards - np.minimum(np.abs(replay.take("action", cells)), 1).sum(-1) * np.float32(
                 self.effort_cost
             )
-        return (np.clip(rewards, -1, 1) if self.clip else rewards) * np.float32(self.scale)
+        if self.clip:
+            rewards = np.clip(rewards, -1, 1)
+        if self.baseline:
+            step, ending = np.float32((1 - self.gamma) * self.baseline), np.float32(self.baseline)
+            rewards = rewards - np.where(replay.take("terminal", cells), ending, step)
+        return rewards * np.float32(self.scale)
 
 
 def remove_replaced_rewards(config: Config, tick: Tick) -> None:

@@ -11,6 +11,7 @@ from gymdeck.engine.host.specs import ActionSpec
 from gymdeck.engine.policy.network import LOG_DEVIATION_RANGE, Network
 from gymdeck.engine.policy.ops import NUMPY, Ops
 from gymdeck.engine.policy.policy import Policy
+from gymdeck.engine.training.holding import Holding
 
 
 class Explorer:
@@ -21,8 +22,15 @@ class Explorer:
         self._ops = Ops()
         self._ops.random = random
         self._drift: np.ndarray = np.zeros((self._count, spec.size), np.float32)
+        self._holding = None
+        if config.explore.hold > 1 and not spec.masked:
+            self._holding = Holding(config.explore.hold, self._drawn(), random)
 
     def random(self, masks: np.ndarray | None = None) -> np.ndarray:
+        actions = self._drawn(masks)
+        return self._holding.mix(actions, actions, 1.0) if self._holding else actions
+
+    def _drawn(self, masks: np.ndarray | None = None) -> np.ndarray:
         return random_actions(self._spec, self._random, self._count, masks)
 
     def act(
@@ -41,17 +49,21 @@ class Explorer:
         actions = self._sample(policy.spec.network, outputs, masks)
         if self._spec.continuous:
             actions = self._with_noise(actions, settings)
-        if epsilon:
+        if epsilon and self._holding:
+            actions = self._holding.mix(actions, self._drawn(), epsilon)
+        elif epsilon:
             chosen = self._random.random(self._count) < epsilon
             if chosen.any():
-                actions[chosen] = self.random(masks)[chosen]
+                actions[chosen] = self._drawn(masks)[chosen]
         return actions, policy.remember(state, actions)
 
     def state(self) -> Tree:
-        return {"drift": self._drift}
+        return {"drift": self._drift, **({"holding": self._holding.state()} if self._holding else {})}
 
     def restore(self, state: Tree) -> None:
         self._drift = state["drift"]
+        if self._holding:
+            self._holding.restore(state["holding"])
 
     def _sample(self, network: Network, outputs: np.ndarray, masks: np.ndarray | None) -> np.ndarray:
         """A draw from the policy's distribution is its greedy action after noise on the logits and the means."""
@@ -70,7 +82,7 @@ class Explorer:
         if settings.gaussian:
             actions += settings.gaussian * self._normal()
         if settings.uniform:
-            actions += settings.uniform * self.random()
+            actions += settings.uniform * self._drawn()
         if settings.ou_deviation:
             self._drift = (1 - settings.ou_damping) * self._drift + settings.ou_deviation * self._normal()
             actions += self._drift

@@ -35,8 +35,11 @@ class Normalizer:
         for columns in self._tied:
             variance[columns] = variance[columns].mean(0) + mean[columns].var(0)
             mean[columns] = mean[columns].mean(0)
+        size = np.sqrt(variance) + np.abs(mean)
+        # The floor prevents a division by zero, and must not drown values that are tiny in their own units.
+        floor = np.where((size > 1e-30) & (size < 1e-6), size / 100, 1e-8)
         # The last term keeps float32's rounding of a constant from being blown up into a signal.
-        deviation = np.sqrt(variance) + 1e-8 + 1e-6 * np.abs(mean)
+        deviation = np.sqrt(variance) + floor + 1e-6 * np.abs(mean)
         self.scaling = Scaling(mean.astype(np.float32), (1 / deviation).astype(np.float32))
 
 

@@ -126,7 +126,6 @@ class Rounds:
     def _exchange(self) -> None:
         config, clock = self.config, self._clock()
         self._apply_changes(sum(change.step <= self.envs.env_steps for change in config.changes))
-        self._epsilon = schedules.epsilon(self._current, clock)
         finished, self._pending = self._pending, None
         if experience := self._sampler.draw(self.normalizer.scaling):
             self._report()  # The starting weights act until the first round's are due.
@@ -136,6 +135,8 @@ class Rounds:
                 self._pending.result()
             if self._kind == "rollout" or not config.train.overlap:
                 finished, self._pending = self._pending, None
+        searching = self._sampler.awaits_reward and not config.run.start_from
+        self._epsilon = 1.0 if searching else schedules.epsilon(self._current, clock)
         if self.normalizer.active:
             self.normalizer.update(self.replay.recent_views(config.train.collect_steps))
         if finished:

@@ -13,6 +13,7 @@ from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.replay.hindsight import Hindsight
 from gymdeck.engine.replay.reader import Reader
 from gymdeck.engine.replay.shaping import Shaping
+from gymdeck.engine.replay.statistics import RewardStatistics
 from gymdeck.engine.training.collector import Collector
 
 
@@ -30,14 +31,23 @@ class Sampler:
         n_step = config.agent.n_step if self._kind == "replay" else 1
         length = config.agent.sequence_length if config.agent.memory else 0
         self._reader = Reader(replay, config.env.frame_stack, n_step, length, hindsight)
+        wanted = config.env.normalize_rewards or config.explore.until_reward
+        self.rewards = RewardStatistics(replay) if wanted else None
 
     @property
     def warming_up(self) -> bool:
         return self._kind == "replay" and self._collector.decisions < self._config.replay.warmup
 
+    @property
+    def awaits_reward(self) -> bool:
+        return bool(self._config.explore.until_reward and self.rewards and not self.rewards.informative)
+
     def draw(self, scaling: Scaling) -> Experience | None:
         """None while there is nothing to learn from."""
         config, shaping = self._config, Shaping.at(self._config, self._collector.decisions)
+        if self.rewards:
+            self.rewards.update(shaping)
+            shaping = self.rewards.normalized(shaping) if config.env.normalize_rewards else shaping
         if self._kind == "rollout":
             experience = self._reader.rollout(config.train.collect_steps, shaping)
         elif self._kind == "replay" and not self.warming_up and self._reader.can_sample():
@@ -56,7 +66,10 @@ class Sampler:
         )
 
     def state(self) -> Tree:
-        return {"random": self._random.bit_generator.state}
+        rewards = {"rewards": self.rewards.state()} if self.rewards else {}
+        return {"random": self._random.bit_generator.state, **rewards}
 
     def restore(self, state: Tree) -> None:
         self._random.bit_generator.state = state["random"]
+        if self.rewards:
+            self.rewards.restore(state["rewards"])

@@ -221,6 +221,13 @@ class ExploreSettings(Section, frozen=True):
     epsilon_horizon: Annotated[
         int, doc("The schedule's length in decisions (episodes if logarithmic).", ge=1, le=MAX_STEPS)
     ] = 100_000
+    hold: Annotated[
+        int,
+        doc("The most decisions that a random action lasts, in the warm-up too. Not with masks.", ge=1, le=10**5),
+    ] = 1
+    until_reward: Annotated[
+        bool, doc("Act at random for as long as all rewards have been the same.", agents=OFF_POLICY)
+    ] = False
     gaussian: Annotated[
         float, doc("Standard deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)
     ] = 0.0

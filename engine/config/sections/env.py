@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+from gymdeck.engine.config.agents import NEURAL
 from gymdeck.engine.config.sections.base import MAX_STEPS, Section, doc
 
 
@@ -89,6 +90,25 @@ class EnvSettings(Section, frozen=True):
         doc("Convert images to greyscale, by averaging their channels.", role="recipe", shared=True, in_trial=True),
     ] = False
     reward_scale: Annotated[float, doc("Multiply rewards by this.", role="recipe", gt=0, le=1e6)] = 1.0
+    normalize_rewards: Annotated[
+        bool,
+        doc(
+            "Centre rewards and divide them by the running scale of returns, before env.reward_scale.",
+            role="recipe",
+            agents=NEURAL,
+            specific_to=("agent",),
+            shapes_weights=True,
+        ),
+    ] = False
+    penalty_horizon: Annotated[
+        int,
+        doc(
+            "Decisions over which a negative reward that ends an episode ramps up from 0; 0 for no ramp.",
+            role="recipe",
+            ge=0,
+            le=MAX_STEPS,
+        ),
+    ] = 0
     clip_rewards: Annotated[bool, doc("Clip each decision's reward to ±1.", role="recipe", shared=True)] = False
     falls: Annotated[
         Literal["none", "penalty", "termination"],
