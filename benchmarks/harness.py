@@ -28,6 +28,8 @@ PEER_REQUIREMENTS = (
     "popgym==1.0.7",
     "minatar==1.0.15",
     "minigrid==3.4.0",
+    "mujoco~=4.2.0",
+    "imageio",
     "box2d-py==2.3.8",
     "pygame-ce",
     "ale-py",

@@ -81,14 +81,14 @@ class Draft:
     def defaults(self) -> tuple[dict[str, str], EnvironmentSpec]:
         """What each field is unless changed, given the environment, agent and budget. This tries the environment."""
         values = {key: value for key, value in self._first_values().items() if key in DECIDING}
-        config, env_spec = resolve_with_spec(Request(self.source, values), self.home.presets)
+        config, env_spec = resolve_with_spec(Request(self.source, values), self.home.path)
         stored = {key: ",".join(map(as_text, values)) for key, values in self._stored_grid.items()}
         texts = {key: as_text(value) for key, value in flatten(config).items()}
         return {**texts, **stored, SEEDS: str(self._stored_seeds), LIVE_VIEW: "false"}, env_spec
 
     def check(self) -> None:
         """Refuse settings that cannot work together. Of a sweep, this checks the first run."""
-        check_config(*resolve_with_spec(Request(self.source, self._first_values()), self.home.presets))
+        check_config(*resolve_with_spec(Request(self.source, self._first_values()), self.home.path))
 
     def start(self) -> list[Run]:
         request, grid = self._plan()

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gymdeck.engine.config.agents import AGENTS, agent_info, agent_kind
-from gymdeck.engine.config.schema import without_specific
+from gymdeck.engine.config.request import BUDGETS
+from gymdeck.engine.config.schema import SETTINGS, without_specific
 from gymdeck.engine.config.toml_file import dump_values, read_values
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.files import write_whole
 
 BUILT_IN = Path(__file__).parents[2] / "presets"
 _DEFAULTS = BUILT_IN / "defaults"
+_ENDINGS = (*BUDGETS, "run.patience")
 TRAINED_WALKER = BUILT_IN / "trained" / "walker"
 
 
@@ -77,6 +79,9 @@ def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any
         base = without_specific(base, "env")
     if "changes" in base:
         base = {**base, "changes": tuple(each for each in base["changes"] if not _overrides(values, each.key))}
+    if any(key not in SETTINGS or not (SETTINGS[key].role == "bookkeeping" or key in _ENDINGS) for key in values):
+        # With other settings or another seed, it is no longer the run that raced.
+        base = {key: value for key, value in base.items() if key != "race"}
     return {**base, **values}
 
 

@@ -46,8 +46,8 @@ class Request(Struct, frozen=True):
 
 
 def with_new_budget(values: dict[str, Any]) -> dict[str, Any]:
-    """If `values` give any budget, they replace all three."""
-    return {**dict.fromkeys(BUDGETS, 0), **values} if values.keys() & set(BUDGETS) else values
+    """If `values` give any budget, they replace all three, and the run no longer ends on a plateau."""
+    return {**dict.fromkeys((*BUDGETS, "run.patience"), 0), **values} if values.keys() & set(BUDGETS) else values
 
 
 def build_request(

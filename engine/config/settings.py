@@ -25,6 +25,14 @@ class Change(Struct, frozen=True, forbid_unknown_fields=True):
     value: float
 
 
+class RaceCost(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the losers of a race of recipes played. It is added to the run's counts at `step`, when the race ended."""
+
+    step: int
+    steps: int
+    episodes: int
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     format: int = FORMAT
     about: About = About()
@@ -43,6 +51,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     table: TableSettings = TableSettings()
     atari: AtariSettings = AtariSettings()
     changes: tuple[Change, ...] = ()
+    race: RaceCost | None = None
 
     @property
     def updates_per_round(self) -> int:

@@ -12,16 +12,16 @@ import tomli_w
 
 from gymdeck.engine.config.agents import split_reference
 from gymdeck.engine.config.schema import KWARGS, SECTIONS, check_value, flatten, with_values
-from gymdeck.engine.config.settings import FORMAT, Change, Config
+from gymdeck.engine.config.settings import FORMAT, Change, Config, RaceCost
 from gymdeck.engine.errors import InputError
 
 MAX_BYTES = 1_000_000
 # Top-level keys that are not settings, with their types.
-_SPECIAL = {"extends": str, "format": int, "changes": tuple[Change, ...], "sweep": dict[str, Any]}
+_SPECIAL = {"extends": str, "format": int, "changes": tuple[Change, ...], "race": RaceCost, "sweep": dict[str, Any]}
 
 
 def read_values(path: Path) -> dict[str, Any]:
-    """A file's checked settings by dotted key, with any of extends, format, changes and sweep."""
+    """A file's checked settings by dotted key, with any of extends, format, changes, race and sweep."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -78,8 +78,8 @@ def dump_values(values: Mapping[str, Any]) -> str:
 
 
 def dump_config(config: Config) -> str:
-    changes = {"changes": config.changes} if config.changes else {}
-    return dump_values({"format": FORMAT, **flatten(config), **changes})
+    records = {name: record for name in ("changes", "race") if (record := getattr(config, name))}
+    return dump_values({"format": FORMAT, **flatten(config), **records})
 
 
 def _dotted(document: dict[str, Any]) -> dict[str, Any]:

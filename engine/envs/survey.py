@@ -12,7 +12,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import EnvBatch, Tick
 from gymdeck.engine.envs.hosts import Hosts
-from gymdeck.engine.envs.probe import open_hosts, probe, tried
+from gymdeck.engine.envs.probe import Tried, open_hosts, probe, tried
 from gymdeck.engine.envs.random_actions import random_actions
 from gymdeck.engine.errors import InputError, RunError
 
@@ -29,7 +29,20 @@ class Survey(NamedTuple):
     smoothness: float
 
 
+_surveys: dict[tuple[int, int, float], tuple[Tried, Survey]] = {}
+
+
 def survey(config: Config, step_seconds: float) -> Survey:
+    """One for each trial. It is kept with that trial, so that no other can take its id."""
+    trial = tried(config)
+    if (key := (id(trial), config.env.max_episode_steps, step_seconds)) not in _surveys:
+        masks = config.env.masks and bool(trial.traits.masks)
+        plain = {"agent.name": "", "env.masks": masks, "env.history": False, "env.frame_stack": 1}
+        _surveys[key] = trial, _measure(with_values(config, plain), step_seconds)
+    return _surveys[key][1]
+
+
+def _measure(config: Config, step_seconds: float) -> Survey:
     """A fault in the environment only ends the survey. Training will meet it too, and say at which step."""
     facts, traits, _ = tried(config)
     steps, views, endings = int(_SECONDS / step_seconds), list[np.ndarray](), list[tuple[int, bool]]()
@@ -61,7 +74,6 @@ def survey(config: Config, step_seconds: float) -> Survey:
 
 def _play(config: Config, hosts: Hosts, repeat: int) -> Iterator[tuple[Tick, np.ndarray]]:
     """Each tick, with the numbers that it showed."""
-    config = with_values(config, {"env.history": False, "env.frame_stack": 1})
     env_spec, random = probe(config), np.random.default_rng(0)
     envs = EnvBatch(config, env_spec, itertools.count(4000).__next__, count=1, repeat=repeat, hosts=hosts)
     seen = env_spec.observations

@@ -33,7 +33,7 @@ def check_combinations(config: Config) -> None:
             agent.memory and size % agent.sequence_length
         ),
         "This run would never end. Give it --steps, --episodes or --minutes.": not (
-            run.steps or run.episodes or run.minutes or can_solve
+            run.steps or run.episodes or run.minutes or can_solve or (run.patience and config.eval.every)
         ),
         "agent.dropped_quantiles must be below agent.quantiles.": agent.dropped_quantiles >= agent.quantiles,
         "agent.min_value must be below agent.max_value.": agent.min_value >= agent.max_value,

@@ -30,6 +30,10 @@ def check_memory(config: Config, env_spec: EnvironmentSpec) -> None:
         )
 
 
+def fits_in_memory(together: Sequence[tuple[Config, EnvironmentSpec]]) -> bool:
+    return sum(size for each in together for size, _ in memory_needs(*each).values()) <= _USABLE_MEMORY * memory()
+
+
 def memory_needs(config: Config, env_spec: EnvironmentSpec) -> dict[str, tuple[int, str]]:
     """The bytes of each large part of a run, with the settings that make it smaller."""
     agent, info, inputs = config.agent, agent_info(config.agent.name), Inputs.of(config, env_spec)

@@ -1,26 +1,32 @@
 """From a request to the whole config that a run stores.
 
-Later layers win: the types' defaults, the agent's defaults, those for images or games, the preset,
-and what the user gave. Whatever depends on the machine is settled here, so that it is stored.
+Later layers win: the types' defaults, the agent's defaults, those derived from measurements, those for images or
+games, the preset, and what the user gave. Whatever depends on the machine is settled here, so that it is stored.
 """
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
-from gymdeck.engine.config.presets import agent_defaults, default_values, list_presets, load_preset, overlay
-from gymdeck.engine.config.request import Request, with_new_budget
-from gymdeck.engine.config.schema import SETTINGS, with_values, without_specific
+from gymdeck.engine.config.presets import agent_defaults, default_values
+from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.schema import SETTINGS, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.probe import probe, tried
 from gymdeck.engine.envs.python import active_python, check_python
 from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.envs.survey import survey
 from gymdeck.engine.errors import InputError
+from gymdeck.engine.planning import derived
 from gymdeck.engine.planning.checks import check_config
+from gymdeck.engine.planning.costs import step_class
+from gymdeck.engine.planning.derived import Measured
 from gymdeck.engine.planning.fitting import finds_features, fitting_agent, found_features
 from gymdeck.engine.planning.memory import step_bytes
+from gymdeck.engine.planning.recipes import Recipe, recipes
+from gymdeck.engine.planning.sources import starting_values
 from gymdeck.engine.planning.spreading import spread, with_waiting_copies
 from gymdeck.engine.policy.grid import find_grid
 from gymdeck.engine.processes import cores
@@ -33,17 +39,64 @@ _NARROWEST_SHARED_LAYER = 128
 _LEAST_WORK_TO_SHARE = 4e6
 
 
-def resolve(request: Request, saved: Path | None = None) -> Config:
-    """Check a request, trying its environment in another process. `saved` holds the user's presets."""
-    config, env_spec = resolve_with_spec(request, saved)
+class _Tried(NamedTuple):
+    """A request, as far as it is settled before an agent is."""
+
+    # The user's values, and those on top of the preset's.
+    given: dict[str, Any]
+    values: dict[str, Any]
+    task: Config
+    traits: Traits
+    # The name of its family's defaults, if it is a game system.
+    system: str
+    # None if a preset, a game system or an option with defaults of its own says how to train.
+    measured: Measured | None
+
+
+def resolve(request: Request, home: Path | None = None) -> Config:
+    """Check a request, trying its environment in another process. Where recipes would race, this is the best guess."""
+    config, env_spec = resolve_with_spec(request, home)
     check_config(config, env_spec)
     return config
 
 
-def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Config, EnvironmentSpec]:
+def open_recipes(request: Request, home: Path | None = None) -> list[Recipe]:
+    """The recipes that suit a request, the best guess first. None do if it has a preset or names an agent."""
+    return _recipes(_try(request, home))
+
+
+def resolve_with_spec(request: Request, home: Path | None = None) -> tuple[Config, EnvironmentSpec]:
     """The config and the environment's spaces, before checking that they fit each other."""
+    given, values, task, traits, system, measured = tried_request = _try(request, home)
+    if guesses := _recipes(tried_request):
+        values = {**guesses[0].values, **values}
+    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(values, probe(task), traits)
+    _refuse_unused_settings(given, agent)
+    values = {**found_features(with_values(task, values), agent, traits, values), **values}
+    env_spec = probe(with_values(task, {"agent.name": agent, "env.masks": values["env.masks"]}))
+    defaults = _defaults(values, env_spec, system, measured)
+    if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
+        defaults.pop("run.steps", None)
+    config = with_values(Config(), _in_steps(_used_by(agent, {**defaults, **values}), given))
+
+    def with_defaults(config: Config, more: dict[str, Any]) -> Config:
+        return with_values(config, {key: value for key, value in _used_by(agent, more).items() if key not in values})
+
+    if measured and "train.updates_per_decision" not in values:
+        config = with_defaults(config, derived.paced(config, env_spec, measured, values))
+    if not values.keys() & {"env.count", "train.collect_steps"}:
+        config = with_waiting_copies(config, traits)
+    if measured:
+        config = with_defaults(config, derived.schedule(config, env_spec, measured, values))
+    if SETTINGS["replay.capacity"].applies_to(agent):
+        fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
+        config = with_defaults(config, {"replay.capacity": min(config.replay.capacity, fits)})
+    return with_values(config, _settled(config, env_spec, traits)), env_spec
+
+
+def _try(request: Request, home: Path | None) -> _Tried:
     given = request.checked_values()
-    values = _with_preset(request.source, given, saved)
+    values, has_preset = starting_values(request.source, given, home)
     if not values.get("env.id"):
         raise InputError("Name a preset, a TOML file or an --env. `gymdeck presets` lists the presets.")
 
@@ -52,31 +105,27 @@ def resolve_with_spec(request: Request, saved: Path | None = None) -> tuple[Conf
     task = _with_python(
         with_values(Config(), {**default_values(system or "any"), **looked_for, **values}), "env.id" in given
     )
-    env_spec, traits = probe(task), tried(task).traits
+    traits, measured = tried(task).traits, None
     values["env.python"] = task.env.python
     if traits.exclusive == "machine":
         if given.get("env.count", 1) > 1:
             raise InputError(f"env.count must be 1, because only one copy can exist: {traits.evidence}.")
         values["env.count"] = 1
-    agent = values["agent.name"] = values.get("agent.name") or fitting_agent(values, env_spec, traits)
-    _refuse_unused_settings(given, agent)
-    values = {**found_features(task, agent, traits, values), **values}
-    env_spec = probe(with_values(task, {"agent.name": agent, "env.masks": values["env.masks"]}))
-    defaults = _defaults(values, env_spec, system)
-    if any(values.get(budget) for budget in ("run.episodes", "run.minutes")):
-        defaults.pop("run.steps", None)
-    used = {
-        key: value
-        for key, value in {**defaults, **values}.items()
-        if key not in SETTINGS or SETTINGS[key].applies_to(agent)
-    }
-    config = with_values(Config(), _in_steps(used, given))
-    if not values.keys() & {"env.count", "train.collect_steps"}:
-        config = with_waiting_copies(config, traits)
-    if "replay.capacity" not in values and SETTINGS["replay.capacity"].applies_to(agent):
-        fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
-        config = with_values(config, {"replay.capacity": min(config.replay.capacity, fits)})
-    return with_values(config, _settled(config, env_spec, traits)), env_spec
+    if not (has_preset or system or task.imagination.updates or task.safety.estimates_risk):
+        step = step_class(task, traits, home)
+        measured = Measured(survey(task, step), traits, step)
+    return _Tried(given, values, task, traits, system, measured)
+
+
+def _recipes(request: _Tried) -> list[Recipe]:
+    if not request.measured or request.values.get("agent.name"):
+        return []
+    env_spec = probe(request.task)
+    return recipes(fitting_agent(request.values, env_spec, request.traits), request.given, env_spec, request.measured)
+
+
+def _used_by(agent: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in SETTINGS or SETTINGS[key].applies_to(agent)}
 
 
 def _with_python(config: Config, asked_for: bool) -> Config:
@@ -98,29 +147,6 @@ def _with_python(config: Config, asked_for: bool) -> Config:
     return theirs
 
 
-def _with_preset(source: str | None, given: dict[str, Any], saved: Path | None) -> dict[str, Any]:
-    preset = load_preset(source, saved) if source else _tuned_for(given)
-    preset.pop("sweep", None)
-    old, new = preset.get("agent.name"), given.get("agent.name")
-    if old and new and agent_info(old).family != agent_info(new).family:
-        preset = without_specific(preset, "agent")
-    return overlay(preset, with_new_budget(given))
-
-
-def _tuned_for(given: dict[str, Any]) -> dict[str, Any]:
-    """The built-in preset for exactly this environment, if there is one."""
-    if any(key.startswith("env.kwargs") for key in given):
-        return {}
-    fitting = [
-        preset.name
-        for preset in list_presets()
-        if preset.env == given.get("env.id")
-        and given.get("agent.name", preset.agent) == preset.agent
-        and "/" not in preset.name
-    ]
-    return load_preset(min(fitting, key=len)) if fitting else {}
-
-
 def _in_steps(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """Turn a preset's counts of decisions into steps. What the user gave is in steps already."""
     if not values.get("run.counts_decisions"):
@@ -136,7 +162,9 @@ def _refuse_unused_settings(given: dict[str, Any], agent: str) -> None:
             raise InputError(f"{key} has no effect on {agent}. It is for {', '.join(SETTINGS[key].agents)}.")
 
 
-def _defaults(values: dict[str, Any], env_spec: EnvironmentSpec, system: str) -> dict[str, Any]:
+def _defaults(
+    values: dict[str, Any], env_spec: EnvironmentSpec, system: str, measured: Measured | None
+) -> dict[str, Any]:
     agent = values["agent.name"]
     kinds = {
         "memory": values.get("agent.memory") and SETTINGS["agent.memory"].applies_to(agent),
@@ -145,12 +173,13 @@ def _defaults(values: dict[str, Any], env_spec: EnvironmentSpec, system: str) ->
         "pixels": env_spec.observations.image,
         system: system,
     }
-    names = [
-        name for kind, applies in kinds.items() if applies for name in (kind, f"{kind}-{agent_info(agent).family}")
-    ]
+    found, family = [kind for kind, applies in kinds.items() if applies], agent_info(agent).family
     defaults: dict[str, Any] = {"eval.target": env_spec.threshold, **default_values("any"), **agent_defaults(agent)}
-    for name in names:
-        defaults.update(default_values(name))
+    if measured:
+        defaults |= derived.learning_defaults(values, found, measured)
+    for kind in found:
+        for name in (kind, f"{kind}-{family}", *[f"auto-{kind}-{family}"] * bool(measured)):
+            defaults |= default_values(name)
     return defaults
 
 

@@ -15,7 +15,7 @@ _QUICK_DECISION = 50e-6
 # A decision that takes this long outweighs the updates that follow from it.
 _SLOW_DECISION = 1e-3
 # A step that computes for less than this share of its time is waiting, and more copies can wait side by side.
-_WAITING, _WAITING_COPIES = 0.1, 16
+_WAITING, WAITING_COPIES = 0.1, 16
 
 
 class Spread(NamedTuple):
@@ -24,13 +24,18 @@ class Spread(NamedTuple):
     cores: int
 
 
+def waits(traits: Traits) -> bool:
+    """Whether its steps are slow but hardly use the processor, and its copies can wait side by side."""
+    idle = traits.step_seconds >= _SLOW_DECISION and traits.busy_seconds < _WAITING * traits.step_seconds
+    return idle and traits.exclusive == "nothing"
+
+
 def with_waiting_copies(config: Config, traits: Traits) -> Config:
     """More copies of a simulator that hardly uses the processor, with as many decisions in a round as before."""
     env, ticks = config.env, config.train.collect_steps
-    waits = traits.step_seconds >= _SLOW_DECISION and traits.busy_seconds < _WAITING * traits.step_seconds
-    if not waits or traits.exclusive != "nothing" or env.count >= _WAITING_COPIES:
+    if not waits(traits) or env.count >= WAITING_COPIES:
         return config
-    values = {"env.count": _WAITING_COPIES, "train.collect_steps": max(1, ticks * env.count // _WAITING_COPIES)}
+    values = {"env.count": WAITING_COPIES, "train.collect_steps": max(1, ticks * env.count // WAITING_COPIES)}
     return with_values(
         config, {key: value for key, value in values.items() if SETTINGS[key].applies_to(config.agent.name)}
     )

@@ -10,14 +10,16 @@ from gymdeck.engine.replay.shaping import Shaping
 
 # Rare rewards have a tiny deviation, so the largest return so far is kept within this many units.
 _LARGEST_RETURN = 5
+# A mean reward within this many standard deviations of zero needs no baseline.
+_NEAR_ZERO = 2
 # Differences below this share of the mean reward are float32's rounding.
 _ROUNDING = 1e-5
 
 
 class RewardStatistics:
-    """The baseline is a constant taken from every state's value, which changes no policy's rank.
+    """Rewards that lie far from zero, such as 1,000 ± 10, are moved towards it by a baseline.
 
-    It is the value that a state would have if every step paid the mean reward, and ended episodes at the mean rate.
+    That is a constant taken from every state's value, so it changes no policy's rank, even where episodes can end.
     """
 
     def __init__(self, replay: Replay) -> None:
@@ -25,7 +27,7 @@ class RewardStatistics:
         # The discounted sum of each copy's centred rewards so far.
         self._returns = np.zeros(replay.count)
         self._rows = self._decisions = self._endings = 0
-        self._sum = self._squares = self._largest = 0.0
+        self._sum = self._reward_squares = self._squares = self._largest = 0.0
         self._range: list[float] = []
 
     @property
@@ -36,8 +38,8 @@ class RewardStatistics:
     def update(self, shaping: Shaping) -> None:
         """Take in the rows that were added since the last call."""
         replay = self._replay
-        cells = np.arange(max(self._rows, replay.start) * replay.count, replay.end * replay.count)
-        cells, self._rows = cells.reshape(-1, replay.count), replay.end
+        rows, self._rows = np.arange(max(self._rows, replay.start), replay.end), replay.end
+        cells = rows[:, None] * replay.count + np.arange(replay.count)
         going, ended = replay.take("age", cells) > 0, replay.take("terminal", cells)
         if not going.any():
             return
@@ -45,6 +47,7 @@ class RewardStatistics:
         paid = rewards[going]
         self._decisions, self._endings = self._decisions + paid.size, self._endings + int(ended[going].sum())
         self._sum += float(paid.sum())
+        self._reward_squares += float(paid @ paid)
         self._range = [min([float(paid.min()), *self._range]), max([float(paid.max()), *self._range])]
         returns = rewards - self._baseline(shaping.gamma) * (1 - shaping.gamma * ~ended)
         for row, continues in zip(returns, going, strict=True):
@@ -63,17 +66,23 @@ class RewardStatistics:
         return {
             "returns": self._returns.copy(),
             "counts": [self._rows, self._decisions, self._endings],
-            "sums": [self._sum, self._squares, self._largest],
+            "sums": [self._sum, self._reward_squares, self._squares, self._largest],
             "range": self._range,
         }
 
     def restore(self, state: Tree) -> None:
         self._returns, self._range = state["returns"], state["range"]
         self._rows, self._decisions, self._endings = state["counts"]
-        self._sum, self._squares, self._largest = state["sums"]
+        self._sum, self._reward_squares, self._squares, self._largest = state["sums"]
+
+    def inherit(self, state: Tree) -> None:
+        """Take another run's statistics, in whose units its values were learned."""
+        self.restore({**state, "returns": self._returns, "counts": [0, *state["counts"][1:]]})
 
     def _baseline(self, gamma: float) -> float:
-        import os
-        if os.environ.get("NOC"): return 0.0
-        fading = self._decisions - gamma * (self._decisions - self._endings)
-        return self._sum / fading if fading else 0.0
+        """The value of a state, if every step paid the offset and ended its episode at the mean rate."""
+        mean = self._sum / self._decisions
+        deviation = math.sqrt(max(0.0, self._reward_squares / self._decisions - mean**2))
+        offset = math.copysign(max(0.0, abs(mean) - _NEAR_ZERO * deviation), mean)
+        fading = 1 - gamma * (1 - self._endings / self._decisions)
+        return offset / fading if fading else 0.0

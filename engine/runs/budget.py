@@ -1,4 +1,4 @@
-"""Giving a run a new budget."""
+"""How much of its budget a run has spent, and giving it a new one."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,12 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
+
+
+def budget_shares(config: Config, steps: int, episodes: int, seconds: float) -> list[float]:
+    run = config.run
+    pairs = (steps, run.steps), (episodes, run.episodes), (seconds / 60, run.minutes)
+    return [spent / total if total else 0.0 for spent, total in pairs]
 
 
 def with_budget(config: Config, status: Status, budget: Mapping[str, float]) -> Config:

@@ -110,6 +110,12 @@ def note_version(run: Run, step: int) -> bool:
     return earlier is not None and any(earlier.get(key) != mark for key, mark in marks.items() if key != "agent.code")
 
 
+def has_new_version(run: Run) -> bool:
+    """Whether the run's next steps would train on other code or variables than its last ones."""
+    frozen = read_frozen(run.code)
+    return bool(frozen and frozen.versions and frozen.versions[-1].marks != _marks_now(frozen))
+
+
 def _marks_now(frozen: Frozen) -> dict[str, str]:
     looked_up = [name for code in frozen.parts.values() for name in code.variables]
     return frozen.marks() | {f"${name}": mark for name, mark in variable_marks(looked_up, user_variables()).items()}

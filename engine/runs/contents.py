@@ -24,6 +24,9 @@ class RunFolder:
         self.status_file = path / "status.json"
         self.origin_file = path / "origin.json"
         self.trained_file = path / "trained.json"
+        self.race_file = path / "race.json"
+        # A folder for each recipe that races, or has lost its race.
+        self.entrants = path / "race"
         self.lock_file = path / "worker.lock"
         self.log_file = path / "run.log"
         self.commands = path / "commands"

@@ -68,20 +68,25 @@ def launch(
 
 def check_resumable(run: Run, status: Status) -> None:
     """Refuse a run that its worker would refuse, while that still leaves its state and its budget as they are."""
-    from gymdeck.engine.runs.resuming import find_resume_point
-
-    find_resume_point(run, config := run.config(), status)
+    _check_checkpoints(run, status)
     if status.python or run.code.exists() or ":" in status.agent:
         from gymdeck.engine.runs.code import check_code
 
-        check_code(run, config)
+        check_code(run, run.config())
+
+
+def _check_checkpoints(run: Run, status: Status) -> None:
+    from gymdeck.engine.runs.race_files import awaits_handover
+    from gymdeck.engine.runs.resuming import find_resume_point
+
+    if not awaits_handover(run):
+        find_resume_point(run, run.config(), status)
 
 
 def take_latest_code(run: Run, budget: Budget | None = None) -> None:
     """Freeze the user's files anew, for the run's next worker. A paused run stops: its hosts hold the old code."""
     from gymdeck.engine.runs import code
     from gymdeck.engine.runs.budget import with_budget
-    from gymdeck.engine.runs.resuming import find_resume_point
 
     status, config = run.status(), run.config()
     if status.live and status.state != "paused":
@@ -90,7 +95,7 @@ def take_latest_code(run: Run, budget: Budget | None = None) -> None:
         with_budget(config, status, budget)
     elif status.state == "finished":
         raise InputError(f"{run.name} has finished. To train on, give it a larger --steps, --episodes or --minutes.")
-    find_resume_point(run, config, status)
+    _check_checkpoints(run, status)
     if latest := code.latest_code(run, config):
         stop(run)
         with run.claim():
@@ -100,6 +105,7 @@ def take_latest_code(run: Run, budget: Budget | None = None) -> None:
 def enter(run: Run, status: Status, state: State, budget: Budget | None = None) -> None:
     """For the holder of the lock: store a new state and any new budget, both or neither."""
     status.state, status.error, status.notices, status.rows = state, None, [], {}
+    status.ending = None
     if budget:
         from gymdeck.engine.runs.budget import with_budget
 

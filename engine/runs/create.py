@@ -8,17 +8,20 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe, traits_of
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.planning.resolve import resolve
+from gymdeck.engine.planning.lineup import Lineup, line_up
 from gymdeck.engine.runs.code import freeze
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import Home, check_name
 from gymdeck.engine.runs.inherit import inherit
+from gymdeck.engine.runs.race import Entrant, Race
+from gymdeck.engine.runs.race_files import store_race
 from gymdeck.engine.runs.status import Status
 
 
@@ -27,9 +30,19 @@ def create_run(home: Home, request: Request, name: str | None = None, *, sweep: 
     """Check a request and store it as a run, which is stopped until `control.launch` or `queue.enqueue`."""
     if name is not None:
         check_name(name)
-    config = resolve(request, home.presets)
-    memory = footprint(config, probe(config))
-    return store_run(home, config, name, preset=request.source, sweep=sweep, memory=memory, like=_repeated(request))
+    lineup = line_up(request, home.path)
+    memory = max(footprint(config, probe(config)) for config in lineup.configs.values())
+    options: dict[str, Any] = {"preset": request.source, "sweep": sweep, "memory": memory, "like": _repeated(request)}
+    return store_run(home, lineup.first, name, lineup=lineup, **options)
+
+
+def race_of(lineup: Lineup) -> Race | None:
+    """With a single recipe, it is decided from the start."""
+    race = Race([Entrant(name, config.eval.every) for name, config in lineup.configs.items()])
+    if len(race.entrants) == 1:
+        race.chosen = race.entrants[0].name
+        race.reason = f"Chose {race.chosen}, the best guess: {lineup.cause}."
+    return race if race.entrants[0].name else None
 
 
 def store_run(
@@ -41,8 +54,13 @@ def store_run(
     sweep: str | None = None,
     memory: int = 0,
     like: Collection[Run] = (),
+    lineup: Lineup | None = None,
+    race: Race | None = None,
 ) -> Run:
-    """Store a resolved config under `name`, or under a new name made from the preset or environment."""
+    """Store a resolved config under `name`, or under a new name made from the preset or environment.
+
+    It is the first of a `lineup` that has yet to race, or the choice of a `race` that was run for its sweep.
+    """
     names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
     if config.run.start_from:
         home.run(config.run.start_from.partition(":")[0])
@@ -54,6 +72,9 @@ def store_run(
         inherit(home, draft, config, like)
         status = Status(state="stopped", preset=preset, sweep=sweep, created=time.time(), memory=memory)
         status.describe(config)
+        status.race = race = race_of(lineup) if lineup else race
+        if race:
+            store_race(draft, race, lineup.configs if lineup else {})
         status.exclusive = traits_of(config, draft.code).exclusive == "machine"
         draft.write_origin(status)
         draft.write_status(status)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gymdeck.engine.errors import InputError, suggest
+from gymdeck.engine.files import SAVED_PRESETS
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import Status
 
@@ -15,7 +16,7 @@ MAX_NAME_BYTES = 120
 class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = Path(path or os.environ.get("GYMDECK_HOME") or "runs").expanduser().absolute()
-        self.presets = self.path / ".presets"
+        self.presets = self.path / SAVED_PRESETS
 
     def names(self) -> list[str]:
         """The folders that may be runs."""

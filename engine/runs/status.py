@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from gymdeck.engine.runs.race import Race
+
 if TYPE_CHECKING:
     from gymdeck.engine.config.settings import Config
 
 State = Literal["queued", "starting", "running", "paused", "stopped", "finished", "failed"]
+Ending = Literal["solved", "plateau", "budget"]
+ENDINGS: dict[Ending | None, str] = {"solved": "solved", "plateau": "stopped improving", "budget": "budget spent"}
 LIVE: tuple[State, ...] = ("starting", "running", "paused")
 LOST = "status.json is missing or damaged. Resume rebuilds it."
 
@@ -72,6 +76,10 @@ class Status(msgspec.Struct):
     best_return: float | None = None
     target: float | None = None
     solved: bool = False
+    # Why a finished run ended.
+    ending: Ending | None = None
+    # How its recipe is or was chosen. None if the user named an agent or a preset.
+    race: Race | None = None
     # Training returns over the whole run, thinned to at most 32.
     trend: list[float] = []
     # Seconds that went to the environment, learning, evaluation and checkpoints. They overlap.

@@ -4,20 +4,21 @@ import hashlib
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from gymdeck.engine.config.grid import stored_grid
-from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.request import BUDGETS, Request
 from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, keys_where, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
-from gymdeck.engine.planning.resolve import resolve, resolve_with_spec
+from gymdeck.engine.planning.resolve import open_recipes, resolve, resolve_with_spec
+from gymdeck.engine.runs.choosing import Choice, choose
 from gymdeck.engine.runs.control import check_resumable
 from gymdeck.engine.runs.create import name_stem, store_run
 from gymdeck.engine.runs.folder import Run
@@ -25,7 +26,9 @@ from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.home import MAX_NAME_BYTES, Home, check_name
 from gymdeck.engine.runs.identity import identity, plain_value
 from gymdeck.engine.runs.queue import enqueue
+from gymdeck.engine.runs.race import Race
 from gymdeck.engine.runs.resuming import check_unedited
+from gymdeck.engine.runs.status import Status
 
 MAX_RUNS = 1000
 _LONGEST_NAME = MAX_NAME_BYTES - 30
@@ -75,10 +78,12 @@ def store_sweep(
     grid: Mapping[str, Sequence[Any]],
     seeds: int | None = None,
     name: str | None = None,
+    on_race: Callable[[Status], None] | None = None,
 ) -> Sweep:
     """Check every combination, then make the runs that do not exist yet, without starting them.
 
     `grid` and `seeds` override the [sweep] table of the request's source. Seeds count up from run.seed.
+    With no preset and no agent, a race first chooses the recipe for each environment, and reports to `on_race`.
     """
     if both := grid.keys() & request.values.keys():
         raise InputError(f"{min(both)} is given both one value and several. Keep one of the two.")
@@ -93,6 +98,12 @@ def store_sweep(
     tasks = [_task(home, request, point) if "agent.name" in axes else {} for point in points]
     configs = [resolve_for_sweep(home, request, task | point) for task, point in zip(tasks, points, strict=True)]
     name = name or default_name(request, configs[0], axes)
+    choices: dict[str, Choice] = {}
+    for place, (task, point) in enumerate(zip(tasks, points, strict=True)):
+        if (env := configs[place].env.id) not in choices:
+            choices[env] = choose(home, Request(request.source, {**request.values, **task, **point}), on_race)
+        if choices[env].values:
+            configs[place] = resolve_for_sweep(home, request, choices[env].values | point)
     varying = [key for key, values in axes.items() if len(values) > 1 and key != "run.seed"]
     # Seeds are the outer loop, so that a sweep that is cut short has tried every setting.
     wanted = [
@@ -100,12 +111,18 @@ def store_sweep(
         for offset in range(seeds)
         for point, config in zip(points, configs, strict=True)
     ]
-    return store_runs(home, name, wanted, request.source)
+    return store_runs(home, name, wanted, request.source, {env: each.race for env, each in choices.items()})
 
 
 @holding_code()
-def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], preset: str | None) -> Sweep:
-    """Give the sweep a run for each label and config, unless it has one with that config."""
+def store_runs(
+    home: Home,
+    sweep: str,
+    wanted: Sequence[tuple[str, Config]],
+    preset: str | None,
+    races: Mapping[str, Race | None] | None = None,
+) -> Sweep:
+    """Give the sweep a run for each label and config, unless it has one with that config. `races` are by env.id."""
     home.path.mkdir(parents=True, exist_ok=True)
     with locked(home.path / ".sweep.lock", patience=600):
         earlier = sweep_runs(home, sweep)
@@ -122,7 +139,14 @@ def store_runs(home: Home, sweep: str, wanted: Sequence[tuple[str, Config]], pre
                 run_name = _free_name(home, f"{sweep}-{label}".rstrip("-"), config.run.seed)
                 memory = footprint(config, probe(config))
                 known[key] = store_run(
-                    home, config, run_name, preset=preset, sweep=sweep, memory=memory, like=known.values()
+                    home,
+                    config,
+                    run_name,
+                    preset=preset,
+                    sweep=sweep,
+                    memory=memory,
+                    like=known.values(),
+                    race=(races or {}).get(config.env.id),
                 )
                 created.append(known[key])
     runs = {run.name: run for run in (known[_key(config)] for _, config in wanted)}
@@ -136,7 +160,7 @@ def sweep_runs(home: Home, name: str) -> list[Run]:
 
 def resolve_for_sweep(home: Home, request: Request, values: Mapping[str, Any]) -> Config:
     """The request's config with `values` on top. It takes one core, unless the user said otherwise."""
-    return resolve(Request(request.source, {"run.threads": 1, **request.values, **values}), home.presets)
+    return resolve(Request(request.source, {"run.threads": 1, **request.values, **values}), home.path)
 
 
 def with_seed(config: Config, seed: int) -> Config:
@@ -167,9 +191,16 @@ def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, A
         for key, value in given.items()
         if key != "agent.name" and not (key in SETTINGS and SETTINGS[key].agents)
     }
-    config, _ = resolve_with_spec(Request(request.source, general), home.presets)
+    # Every agent has to suit the task, so it takes no action repeat that is just one recipe's.
+    if open_recipes(Request(request.source, general), home.path):
+        general = {"env.action_repeat": 1, **general}
+    config, _ = resolve_with_spec(Request(request.source, general), home.path)
     shared = keys_where(lambda setting: setting.role == "task" or setting.shared)
     task = {key: value for key, value in flatten(config).items() if key in shared}
+    if config.eval.spacing:  # Each agent's evaluations keep to their share of its own time.
+        task = {key: value for key, value in task.items() if key not in ("eval.every", "eval.lag")}
+    if config.run.patience:
+        task = {key: value for key, value in task.items() if key not in (*BUDGETS, "run.patience")}
     # Naming the keyword arguments, even as none, would turn the environment's presets off.
     if not task["env.kwargs"]:
         del task["env.kwargs"]

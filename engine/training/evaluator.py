@@ -4,7 +4,7 @@ A result takes effect at a step that was fixed when its evaluation began, howeve
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ from gymdeck.engine.training.solved import Check, deserves_check, most_episodes,
 
 # Evaluation yields to learning and collecting, until they wait for it.
 _NICENESS = 10
+# Beside the steps that eval.spacing allows for evaluations, it allows this share more for checks.
+_CHECKS_SHARE = 0.6
 
 
 class PendingEvaluation(NamedTuple):
@@ -35,6 +37,7 @@ class PendingEvaluation(NamedTuple):
     seconds: float
     # What training's first copy carried from episode to episode, for the check to go on from.
     carried: str = "{}"
+    may_check: bool = True
 
 
 class Result(NamedTuple):
@@ -44,6 +47,11 @@ class Result(NamedTuple):
     solved: bool
     # The summaries of the episodes' figures.
     figures: dict[str, float | None]
+    check_steps: int
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.scores))
 
     @property
     def score(self) -> float:
@@ -70,11 +78,31 @@ class Evaluator:
         # An episode that the default time limit cut short.
         self.cut: Episode | None = None
         self.seconds = 0.0
+        # The steps that evaluations and checks have played.
+        self._played = self._checked = 0
 
-    def begin(self, policy: Policy, episodes: int, seconds: float, carried: str = "{}") -> None:
+    def move_to(self, run: Run) -> None:
+        self._run = run
+
+    def can_afford(self, trained: int) -> bool:
+        """Whether eval.spacing allows another evaluation after that many steps of training."""
+        return trained >= self._config.eval.spacing * self._played
+
+    def can_afford_check(self, trained: int) -> bool:
+        return _CHECKS_SHARE * trained >= self._config.eval.spacing * self._checked
+
+    def has_begun(self, step: int) -> bool:
+        """Whether the evaluation under way is of that step or a later one."""
+        return self.pending is not None and self.pending.policy.env_steps >= step
+
+    def peek(self) -> Result | None:
+        """The result of the evaluation under way, if it is there. It takes effect only when it is due."""
+        return self._result.result() if self._result and self._result.done() else None
+
+    def begin(self, policy: Policy, episodes: int, seconds: float, carried: str = "{}", may_check: bool = True) -> None:
         settings = self._config.eval
         due = policy.env_steps + int(settings.lag * settings.every)
-        self.pending = PendingEvaluation(policy, self.begun, due, episodes, seconds, carried)
+        self.pending = PendingEvaluation(policy, self.begun, due, episodes, seconds, carried, may_check)
         self.begun += 1
         self._start()
 
@@ -89,7 +117,9 @@ class Evaluator:
         self.evaluated_step = pending.policy.env_steps
         self._checks += bool(result.check)
         self._worst = self._worst_with(result.scores + result.check)
-        mean = float(np.mean(result.scores))
+        self._played += round(result.mean_length * len(result.scores))
+        self._checked += result.check_steps
+        mean = result.mean
         if self._best_mean is None or (result.solved, mean) >= (self.solved, self._best_mean):
             self.best, self.best_return, self.solved = pending.policy, result.score, result.solved
             self._best_mean = mean
@@ -135,12 +165,14 @@ class Evaluator:
             "best_mean": self._best_mean,
             "checks": self._checks,
             "worst": self._worst,
+            "played": [self._played, self._checked],
         }
 
     def restore(self, state: Tree, best: Tree | None) -> None:
         self.begun, self.best_return, self.solved = state["begun"], state["best_return"], state["solved"]
         self.evaluated_step = state["evaluated_step"]
         self._best_mean, self._checks, self._worst = state["best_mean"], state["checks"], state["worst"]
+        self._played, self._checked = state.get("played", (0, 0))
         if pending := state["pending"]:
             self.pending = PendingEvaluation(**{**pending, "policy": Policy.from_tree(pending["policy"])})
         self.best = Policy.from_tree(best) if best else None
@@ -168,27 +200,35 @@ class Evaluator:
         played = [episode for chunk in scorers.play(pending.policy, picking_seeds(self._config)) for episode in chunk]
         scores = [episode.score for episode in played]
         self.cut = next((episode for episode in played if episode.cut), self.cut)
-        check = self._check(scorers, pending, scores) if self._deserves_check(pending, scores) else Check([], False)
+        check, check_steps = Check([], False), 0
+        if self._deserves_check(pending, scores):
+            check, check_steps = self._check(scorers, pending, scores)
         figures = summarize(self._config, (episode.figures for episode in played))
         self.seconds += time.perf_counter() - began
-        return Result(scores, float(np.mean([episode.steps for episode in played])), *check, figures)
+        return Result(scores, float(np.mean([episode.steps for episode in played])), *check, figures, check_steps)
 
     def _deserves_check(self, pending: PendingEvaluation, scores: list[float]) -> bool:
         target = self._config.eval.target
-        if target is None:
+        if target is None or not pending.may_check:
             return False
         # Once solved, only a policy that looks better than the best is worth a check.
         if self.solved and self._best_mean is not None:
             return float(np.mean(scores)) > self._best_mean
         return deserves_check(scores, target, pending.number)
 
-    def _check(self, scorers: Scorer, pending: PendingEvaluation, scores: list[float]) -> Check:
+    def _check(self, scorers: Scorer, pending: PendingEvaluation, scores: list[float]) -> tuple[Check, int]:
+        """Also gives the steps that it played."""
         settings = self._config.eval
         seeds = checking_seeds(self._config, pending.number, most_episodes(settings, self._checks))
-        episodes = (
-            episode.score for chunk in scorers.play(pending.policy, seeds, pending.carried) for episode in chunk
-        )
-        return run_check(episodes, settings, self._checks, self._worst_with(scores))
+        lengths = []
+
+        def episodes() -> Iterator[float]:
+            for chunk in scorers.play(pending.policy, seeds, pending.carried):
+                for episode in chunk:
+                    lengths.append(episode.steps)
+                    yield episode.score
+
+        return run_check(episodes(), settings, self._checks, self._worst_with(scores)), sum(lengths)
 
     def _worst_with(self, scores: list[float]) -> float:
         return min(scores if self._worst is None else [self._worst, *scores])

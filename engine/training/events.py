@@ -34,6 +34,9 @@ class Events:
     def flush(self) -> None:
         self._file.flush()
 
+    def close(self) -> None:
+        self._file.close()
+
     def sync(self) -> dict[str, int]:
         """Put every event on the disk, and return the size of each file."""
         self._file.flush()

@@ -12,6 +12,7 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.status import State
 
 if TYPE_CHECKING:
+    from gymdeck.engine.training.racing import Racing
     from gymdeck.engine.training.trainer import Trainer
 
 _BEAT, _PAUSED_BEAT = 0.2, 5.0
@@ -26,7 +27,7 @@ class Heartbeat:
         # Held open, so that no other folder can get its inode.
         self._folder = os.open(run.path, os.O_RDONLY)
         self.status.pid, self.status.host = os.getpid(), socket.gethostname()
-        self.trainer: Trainer | None = None
+        self.trainer: Trainer | Racing | None = None
         self._guard = threading.Lock()
         self._history: deque[tuple[float, int, list[float]]] = deque(maxlen=_WINDOW)
         threading.Thread(target=self._beat, daemon=True).start()
@@ -42,6 +43,12 @@ class Heartbeat:
             if not status.live:
                 status.pid = None
             self._run.write_status(status)
+
+    def follow(self, trainer: Trainer | Racing | None) -> None:
+        """Describe this from now on, and measure its speed anew."""
+        with self._guard:
+            self.trainer = trainer
+            self._history.clear()
 
     def end_unsaved(self, notice: str) -> None:
         """The last status of a worker that is cut off. Rows that the trainer counts may not have reached the disk."""

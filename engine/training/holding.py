@@ -14,7 +14,9 @@ class Holding:
     def __init__(self, longest: int, example: np.ndarray, random: np.random.Generator) -> None:
         self._random = random
         self._limits = (longest + 1) ** np.linspace(1, 0, len(example), endpoint=False)[::-1]
-        self._mean_lengths = np.array([(1 - np.log(np.arange(1, limit)) / np.log(limit)).sum() for limit in self._limits])
+        self._mean_lengths = np.array(
+            [(1 - np.log(np.arange(1, limit)) / np.log(limit)).sum() for limit in self._limits]
+        )
         self._actions, self._left = example.copy(), np.zeros(len(example), int)
 
     def mix(self, actions: np.ndarray, fresh: np.ndarray, epsilon: float) -> np.ndarray:

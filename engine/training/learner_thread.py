@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -16,6 +17,13 @@ from gymdeck.engine.learning.learner import Learner, Report
 from gymdeck.engine.replay.experience import Experience
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.quiet import quieten_imports
+
+# The entrants of a race share TensorFlow, whose imports and first calls are not safe side by side.
+_building = threading.Lock()
+
+
+class Diverged(RunError):
+    pass
 
 
 class LearnerThread:
@@ -57,7 +65,7 @@ class LearnerThread:
                 if not np.isfinite(np.asarray(values)).all():
                     raise FloatingPointError(name)
         except FloatingPointError as error:
-            raise RunError(
+            raise Diverged(
                 f"Training diverged at step {env_steps:,}: NaN or infinity in {error}. "
                 "Lower agent.learning_rate or env.reward_scale."
             ) from None
@@ -66,6 +74,11 @@ class LearnerThread:
 
 
 def _build(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
+    with _building:
+        return _build_alone(config, env_spec, run)
+
+
+def _build_alone(config: Config, env_spec: EnvironmentSpec, run: Run) -> Learner:
     quieten_imports()
     # TensorFlow's import makes a million lasting objects; collecting among them would take a third of its time.
     gc.disable()

@@ -100,8 +100,11 @@ class Recorder:
             message += f", then {number(row['check_return'])} on {row['check_episodes']} new episodes"
         log.info("%s.%s", message, " Solved." if row["solved"] else "")
 
-    def row(self, env_steps: int, seconds: float, settings: Mapping[str, float | None]) -> None:
-        """Close the window with a row of metrics. `settings` are the scheduled values in force."""
+    def row(self, env_steps: int, seconds: float, settings: Mapping[str, float | None], played: int) -> None:
+        """Close the window with a row of metrics.
+
+        `settings` are the scheduled values in force, and `played` is the number of steps since the last row.
+        """
         totals = self.totals
         row = {
             "episodes": totals.episodes,
@@ -109,7 +112,7 @@ class Recorder:
             **{name: total / count for name, (total, count) in totals.window.items()},
             **self._close_figures(),
             **settings,
-            "steps_per_second": (env_steps - totals.row_steps) / max(seconds - totals.row_seconds, 1e-6),
+            "steps_per_second": played / max(seconds - totals.row_seconds, 1e-6),
         }
         self._tables["metrics"].append({"env_steps": env_steps, "seconds": seconds, **row})
         shown = {name: value for name, value in row.items() if value is not None and name != "eval_return"}
@@ -139,6 +142,11 @@ class Recorder:
         for table in self._tables.values():
             table.flush()
         self._events.flush()
+
+    def close(self) -> None:
+        for table in self._tables.values():
+            table.close()
+        self._events.close()
 
     def state(self) -> Tree:
         """Also makes sure that the disk holds everything that the state counts."""

@@ -91,6 +91,8 @@ class Rounds:
         state, weights = checkpoint["rounds"], checkpoint["policy"]["weights"]
         self.learning.restore({**state["learner"], "policy": weights}, weights_only=True)
         self.normalizer.restore(state["normalizer"])
+        if self.config.env.normalize_rewards and self._sampler.rewards:
+            self._sampler.rewards.inherit(state["sampler"]["rewards"])
         self._acting = self._report()._replace(weights=weights, evaluated=weights)
 
     def state(self) -> Tree:

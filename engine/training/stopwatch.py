@@ -11,6 +11,7 @@ class Stopwatch:
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._going, self._watched = seconds, True, False
+        self._earlier = 0.0
         self._clocks = time.monotonic(), time.process_time()
         self._guard = threading.Lock()
 
@@ -35,9 +36,11 @@ class Stopwatch:
             self._seconds += passed * self._going
             return self._seconds
 
-    def add(self, seconds: float) -> None:
+    def go_on_from(self, seconds: float) -> None:
+        """Add the time of earlier workers. Of several checkpoints, the latest counts."""
         with self._guard:
-            self._seconds += seconds
+            self._seconds += max(0.0, seconds - self._earlier)
+            self._earlier = max(self._earlier, seconds)
 
     def stop(self) -> None:
         self.read()

@@ -63,6 +63,9 @@ class TableWriter:
     def flush(self) -> None:
         self._file.flush()
 
+    def close(self) -> None:
+        self._file.close()
+
     def sync(self) -> None:
         """Put every row on the disk, under the table's name even if another program deleted or replaced the file."""
         self._file.flush()

@@ -14,14 +14,16 @@ from gymdeck.engine.envs.probe import traits_of
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import write_whole
+from gymdeck.engine.policy.policy import Policy
 from gymdeck.engine.policy.store import read_policy
-from gymdeck.engine.runs.budget import with_budget
+from gymdeck.engine.runs.budget import budget_shares, with_budget
 from gymdeck.engine.runs.code import note_version
 from gymdeck.engine.runs.config_record import check_record, config_record, write_trained
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.status import Status
+from gymdeck.engine.runs.status import Ending, Status
 from gymdeck.engine.training.changes import with_change
 from gymdeck.engine.training.evaluator import Evaluator
+from gymdeck.engine.training.plateau import Plateau
 from gymdeck.engine.training.recorder import Recorder
 from gymdeck.engine.training.rounds import Rounds
 from gymdeck.engine.training.saving import Saver
@@ -46,6 +48,8 @@ class Trainer:
         self._earlier_split: dict[str, float] = {}
         self._saving_seconds = 0.0
         self._closing = False
+        self._plateau = Plateau()
+        self.facts = self.rounds.envs.hosts.facts
         point = self._saver.load(config)
         state, self.notices = point.state, list(point.notices)
         if state:
@@ -62,8 +66,7 @@ class Trainer:
             self.evaluator.restore(state["evaluator"], state["best"])
         else:
             run.best_file.unlink(missing_ok=True)
-        if note_version(run, self.rounds.envs.env_steps):
-            self.evaluator.forget_scores()
+        self._note_code()
         self.saved_at = stopwatch.read()
         self._saver.tidy(point)
         if point.notices:
@@ -73,32 +76,82 @@ class Trainer:
     def config(self) -> Config:
         return self.rounds.config
 
+    @property
+    def ready(self) -> bool:
+        return self.rounds.learning.ready
+
+    @property
+    def ending(self) -> Ending | None:
+        """Why the run should end now, if it should."""
+        run = self.config.run
+        if self.evaluator.solved and run.stop_when_solved:
+            return "solved"
+        if run.patience and self._plateau.is_reached(run.patience):
+            return "plateau"
+        return None
+
     def work(self) -> Iterator[None]:
         """Train to the end. At each of the frequent yields, the run can be saved or left."""
+        yield from self.train()
+        self._charge_race()
+        self.save(kept=True)
+        yield from self._close()
+
+    def train(self, until: int = 0) -> Iterator[None]:
+        """In a race, this ends when it has the result of an evaluation at step `until`, or just after."""
         evaluator, envs = self.evaluator, self.rounds.envs
         evaluator.wake()
         while True:
             yield
             config, steps = self.config, envs.env_steps
+            if until and evaluator.has_begun(until):
+                if evaluator.is_done(_PATIENCE):
+                    break
+                continue
             if evaluator.pending:
                 due = self._takes_turns or steps >= min(evaluator.pending.due, self._next_evaluation)
                 if (due or config.run.threads == 1) and not evaluator.is_done(_PATIENCE):
                     continue
                 if due:
-                    self.recorder.evaluated(evaluator.conclude())
-            if evaluator.solved and config.run.stop_when_solved:
+                    self._conclude()
+            racing = bool(until or (config.race and steps <= config.race.step))
+            if (ending := self.ending) == "solved" or (ending and not racing):
                 break
             if config.eval.every and steps >= self._next_evaluation and (not self._takes_turns or all(envs.over)):
-                self._begin_evaluation()
+                # A race needs every evaluation.
+                if racing or evaluator.can_afford(self._own(steps)):
+                    self._begin_evaluation(evaluator.can_afford_check(self._own(steps)))
                 self._next_evaluation = (steps // config.eval.every + 1) * config.eval.every
+                continue
+            if self._charge_race():
                 continue
             if steps // config.log.every > self.recorder.totals.row_steps // config.log.every:
                 self._row()
             if max(self.shares()) >= 1:
                 break
             self.rounds.tick()
-        self.save(kept=True)
-        yield from self._close()
+
+    def move_to(self, run: Run, time_split: Mapping[str, float]) -> None:
+        """Go on in the folder to which its files were moved after its last checkpoint, and add its rivals' time."""
+        self._run, self.rounds.config = run, run.config()
+        self.evaluator.move_to(run)
+        self._saver = Saver(run, self.rounds.replay, self.config.run.keep_checkpoints)
+        state = self._saver.load(self.config).state
+        self.recorder.close()
+        self.recorder = self.rounds.recorder = Recorder(self.config, run, state, Superseded(run))
+        self._earlier_split = {part: self._earlier_split.get(part, 0) + time for part, time in time_split.items()}
+
+    def snapshot(self) -> Policy:
+        return self.rounds.snapshot()
+
+    def flush(self) -> None:
+        self.recorder.flush()
+
+    def rest(self) -> None:
+        self.evaluator.rest()
+
+    def wake(self) -> None:
+        self.evaluator.wake()
 
     def close(self) -> None:
         """Close every copy of the environment."""
@@ -120,7 +173,8 @@ class Trainer:
             "trainer": {
                 "next_evaluation": self._next_evaluation,
                 "seconds": self._stopwatch.read(),
-                "time_split": self._time_split(),
+                "time_split": self.time_split(),
+                "plateau": msgspec.to_builtins(self._plateau),
             },
         }
         self._saver.save(state, rounds.envs.env_steps, kept)
@@ -148,16 +202,11 @@ class Trainer:
 
     def shares(self) -> list[float]:
         """How much of each budget is spent."""
-        run = self.config.run
-        return [
-            self.rounds.envs.env_steps / run.steps if run.steps else 0.0,
-            self.recorder.totals.episodes / run.episodes if run.episodes else 0.0,
-            self._stopwatch.read() / 60 / run.minutes if run.minutes else 0.0,
-        ]
+        return budget_shares(self.config, self.rounds.envs.env_steps, self._episodes(), self._stopwatch.read())
 
     def describe(self, status: Status) -> None:
         totals = self.recorder.totals
-        status.env_steps, status.episodes, status.updates = self.rounds.envs.env_steps, totals.episodes, totals.updates
+        status.env_steps, status.episodes, status.updates = self.rounds.envs.env_steps, self._episodes(), totals.updates
         for name, value in self.recorder.figures().items():
             setattr(status, name, value)
         status.recent_return, status.trend = totals.recent_return, totals.trend
@@ -168,7 +217,7 @@ class Trainer:
         )
         status.rows = self.recorder.rows
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
-        status.seconds, status.time_split = self._stopwatch.read(), self._time_split()
+        status.seconds, status.time_split = self._stopwatch.read(), self.time_split()
 
     def _close(self) -> Iterator[None]:
         """Evaluate the last policy and write a last row. A larger budget resumes from the checkpoint before this."""
@@ -180,10 +229,10 @@ class Trainer:
             and not (evaluator.solved and config.run.stop_when_solved)
         ):
             if not evaluator.pending:
-                self._begin_evaluation()
+                self._begin_evaluation(may_check=True)
             while not evaluator.is_done(_PATIENCE):
                 yield
-            self.recorder.evaluated(evaluator.conclude())
+            self._conclude()
         if steps > self.recorder.totals.row_steps:
             self._row()
         self.recorder.flush()
@@ -209,14 +258,43 @@ class Trainer:
             if read_policy(file).env_steps != best.get("env_steps"):
                 write_whole(superseded.place(file), file.read_bytes())
 
-    def _begin_evaluation(self) -> None:
-        policy = self.rounds.snapshot(self.evaluator.begun)
-        self.evaluator.begin(policy, self.recorder.totals.episodes, self._stopwatch.read(), self.rounds.envs.carried())
+    def _note_code(self) -> None:
+        if note_version(self._run, self.rounds.envs.env_steps):
+            self.evaluator.forget_scores()
+            self._plateau = Plateau()
+
+    def _begin_evaluation(self, may_check: bool) -> None:
+        policy, episodes = self.rounds.snapshot(self.evaluator.begun), self.recorder.totals.episodes
+        self.evaluator.begin(policy, episodes, self._stopwatch.read(), self.rounds.envs.carried(), may_check)
+
+    def _conclude(self) -> None:
+        row = self.evaluator.conclude()
+        self._plateau.note(self._own(row["env_steps"]), row["mean_return"])
+        self.recorder.evaluated(row)
+
+    def _charge_race(self) -> bool:
+        """At the step at which its race ended, add the losers' steps to the run's. Returns whether that was now."""
+        envs, race = self.rounds.envs, self.config.race
+        if not (race and race.steps and envs.env_steps == race.step):
+            return False
+        envs.env_steps += race.steps
+        return True
+
+    def _own(self, steps: int) -> int:
+        """A count of the run's steps without those of its race's losers."""
+        race = self.config.race
+        return steps - race.steps if race and steps >= race.step + race.steps else steps
+
+    def _episodes(self) -> int:
+        race, steps = self.config.race, self.rounds.envs.env_steps
+        return self.recorder.totals.episodes + (race.episodes if race and steps > race.step else 0)
 
     def _row(self) -> None:
-        self.recorder.row(self.rounds.envs.env_steps, self._stopwatch.read(), self.rounds.scheduled())
+        steps = self.rounds.envs.env_steps
+        played = self._own(steps) - self._own(self.recorder.totals.row_steps)
+        self.recorder.row(steps, self._stopwatch.read(), self.rounds.scheduled(), played)
 
-    def _time_split(self) -> dict[str, float]:
+    def time_split(self) -> dict[str, float]:
         split = {
             "environment": self.rounds.env_seconds,
             "learning": self.rounds.learning.seconds,
@@ -228,7 +306,8 @@ class Trainer:
     def _restore(self, state: Tree) -> None:
         own = state["trainer"]
         self._next_evaluation, self._earlier_split = own["next_evaluation"], own["time_split"]
-        self._stopwatch.add(own["seconds"])
+        self._stopwatch.go_on_from(own["seconds"])
+        self._plateau = msgspec.convert(own.get("plateau", {}), Plateau)
         if lost := self.rounds.restore(state["rounds"]):
             self.notices.append(
                 f"The environment could not be restored: replaying {lost} episodes in progress gave other results. "

@@ -25,9 +25,12 @@ from gymdeck.engine.runs.commands import Command, pending, refuse
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
 from gymdeck.engine.runs.policies import load_policy
-from gymdeck.engine.runs.status import State
+from gymdeck.engine.runs.race_files import awaits_handover, hand_over, read_race
+from gymdeck.engine.runs.status import ENDINGS, State
 from gymdeck.engine.training import watchdog
 from gymdeck.engine.training.heartbeat import Heartbeat
+from gymdeck.engine.training.log import start_log
+from gymdeck.engine.training.racing import Racing, settle_if_code_changed
 from gymdeck.engine.training.stopwatch import Stopwatch
 from gymdeck.engine.training.trainer import Trainer
 
@@ -93,45 +96,86 @@ class Worker:
         if status.python:
             log.info(f"The environment runs in {status.python}.")
         notices = code_notices(run, config)
-        env_spec = run_env_spec(config, run.code)
-        status.memory = footprint(config, env_spec)
-        trainer = heartbeat.trainer = Trainer(config, env_spec, run, self._stopwatch)
+        trainer = heartbeat.trainer = self._open()
         run.write_origin(status)
-        facts = trainer.rounds.envs.hosts.facts
+        facts = trainer.facts
         trainer.notices += notices + wrapper_notices(facts) + feature_notices(config, traits_of(config, run.code))
         trainer.notices += self._note_versions(facts.packages)
         for notice in trainer.notices:
             log.warning(notice)
+        if isinstance(trainer, Racing):
+            if not self._drive(trainer):
+                return "stopped"
+            self._hand_over()
+            trainer = trainer.winner()
+            heartbeat.follow(trainer)
+        if not self._drive(trainer):
+            return "stopped"
+        trainer.close()
+        if config.run.final_video:
+            self._record_video(trainer)
+        status.ending = trainer.ending or "budget"
+        log.info(f"Finished: {ENDINGS[status.ending]}.")
+        return "finished"
+
+    def _open(self) -> Trainer | Racing:
+        run, status = self._run, self._heartbeat.status
+        if (race := read_race(run)) and not race.chosen:
+            settle_if_code_changed(run, race)
+        status.race = race
+        if race and not race.chosen:
+            return Racing(run, race, self._stopwatch)
+        if awaits_handover(run):
+            self._hand_over()
+        config = run.config()
+        env_spec = run_env_spec(config, run.code)
+        status.memory = footprint(config, env_spec)
+        return Trainer(config, env_spec, run, self._stopwatch)
+
+    def _hand_over(self) -> None:
+        """The status must not count the checkpoints and rows of the files that make way."""
+        run, heartbeat, status = self._run, self._heartbeat, self._heartbeat.status
+        racing, status.race = heartbeat.trainer, read_race(run)
+        assert status.race
+        heartbeat.follow(None)
+        status.checkpoints, status.rows = 0, {}
+        heartbeat.publish()
+        try:
+            hand_over(run, status.race)
+        except BaseException:
+            if racing:
+                racing.close()
+            raise
+        status.describe(run.config())
+
+    def _drive(self, trainer: Trainer | Racing) -> bool:
+        """Returns whether its work is done. Otherwise it was stopped, and has saved."""
         polled = 0.0
         for _ in trainer.work():
             if time.monotonic() - polled > _POLL:
                 self._attend(trainer)
                 polled = time.monotonic()
-            if status.stopping:
+            if self._heartbeat.status.stopping:
                 trainer.save()
-                trainer.recorder.flush()
+                trainer.flush()
                 log.info("Stopped.")
-                return "stopped"
-        trainer.close()
-        if config.run.final_video:
-            self._record_video(trainer)
-        log.info("Finished%s.", ", solved" if trainer.evaluator.solved else "")
-        return "finished"
+                return False
+        return True
 
     def _give_up(self, error: Abandoned) -> State:
         notice = f"The environment did not answer in time: {error}. Resume goes on from the last checkpoint."
         trainer = self._heartbeat.trainer
         (trainer.notices if trainer else self._heartbeat.status.notices).append(notice)
         if trainer:
-            trainer.recorder.flush()
+            trainer.flush()
         log.warning(f"Stopped. {notice}")
         return "stopped"
 
-    def _attend(self, trainer: Trainer) -> None:
+    def _attend(self, trainer: Trainer | Racing) -> None:
         """Carry out commands and save when it is time. While paused, stay here."""
         status = self._heartbeat.status
-        trainer.recorder.flush()
-        if status.state == "starting" and trainer.rounds.learning.ready:
+        trainer.flush()
+        if status.state == "starting" and trainer.ready:
             self._heartbeat.publish("running")
         if self._stopwatch.read() - trainer.saved_at > trainer.config.run.checkpoint_seconds:
             trainer.save()
@@ -147,9 +191,9 @@ class Worker:
                 return
             time.sleep(2 * _POLL)
 
-    def _obey(self, trainer: Trainer, command: Command) -> None:
+    def _obey(self, trainer: Trainer | Racing, command: Command) -> None:
         if command.action == "publish":
-            save_policy(self._run.live_file, trainer.rounds.snapshot(), durable=False)
+            save_policy(self._run.live_file, trainer.snapshot(), durable=False)
             return
         if command.action == "stop":
             self._stop(0)
@@ -158,7 +202,7 @@ class Worker:
         elif command.action == "change":
             trainer.change(command.key, command.value)
         elif command.action == "pause" and not self._paused:
-            trainer.evaluator.rest()
+            trainer.rest()
             trainer.save()
             self._stopwatch.stop()
             self._paused = True
@@ -166,12 +210,12 @@ class Worker:
         elif command.action == "wake" and self._paused:
             trainer.set_budget(command.budget, self._heartbeat.status)
             self._stopwatch.go()
-            trainer.evaluator.wake()
+            trainer.wake()
             self._paused = False
             log.info("Going on.")
         elif command.budget:
             raise InputError(f"{self._run.name} is already training. Pause or stop it to change its budget.")
-        self._heartbeat.publish("paused" if self._paused else "running" if trainer.rounds.learning.ready else None)
+        self._heartbeat.publish("paused" if self._paused else "running" if trainer.ready else None)
 
     def _stop(self, signal_number: int) -> None:
         self._signal = self._signal or signal_number
@@ -220,7 +264,7 @@ class Worker:
         self._heartbeat.status.error = cause
         with suppress(OSError):
             if self._heartbeat.trainer:
-                self._heartbeat.trainer.recorder.flush()
+                self._heartbeat.trainer.flush()
         with suppress(OSError):
             self._heartbeat.publish("failed")
         # The traceback shows users the line of their own code that raised.
@@ -228,11 +272,7 @@ class Worker:
 
 
 def _main() -> None:
-    handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = logging.raiseExceptions = False
+    start_log()
     # The learner needs the GIL only between calls, and would otherwise wait 5 ms for it each time.
     sys.setswitchinterval(2e-4)
     exit_status = Worker(Run(Path(sys.argv[1])), sys.argv[2] == "attached").main()

@@ -31,7 +31,7 @@ def trial_config(config: Config) -> Config:
         config = with_values(config, {"eval.target": None})
     if config.run.steps:
         longest = max(1, config.run.steps // _FEWEST_EVALUATIONS)
-        return with_values(config, {"eval.every": min(config.eval.every or longest, longest)})
+        return with_values(config, {"eval.every": min(config.eval.every or longest, longest), "eval.spacing": 0.0})
     if not config.eval.every:
         raise InputError("Trials are ranked by their evaluations. Set eval.every, or give --steps.")
     return config

@@ -41,6 +41,18 @@ class Outcome(msgspec.Struct):
     error: str | None
 
 
+class Plan(NamedTuple):
+    """With several recipes, each is first tried as it is. The search then goes on in the best one's space."""
+
+    # The settings of each. A request that has a preset or an agent is a single recipe, with none.
+    recipes: list[dict[str, Any]]
+    spaces: list[Space]
+
+    @property
+    def openers(self) -> int:
+        return len(self.recipes) if len(self.recipes) > 1 else 0
+
+
 class _Going(NamedTuple):
     trial: optuna.Trial
     run: Run
@@ -50,9 +62,9 @@ class _Going(NamedTuple):
 class Search:
     """The caller makes sure that only one process works on a search at a time."""
 
-    def __init__(self, pool: Pool, journal: Path, request: Request, space: Space, base: Config) -> None:
-        name = journal.stem
-        self._pool, self._name, self._request, self._space = pool, name, request, space
+    def __init__(self, pool: Pool, journal: Path, request: Request, plan: Plan, base: Config) -> None:
+        name, space = journal.stem, plan.spaces[0]
+        self._pool, self._name, self._request, self._plan = pool, name, request, plan
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         self._storage = open_journal(journal)
         self._study = optuna.create_study(
@@ -65,10 +77,10 @@ class Search:
         # A resumed search must not draw its first trials again.
         seed = (base.run.seed + 1000 * len(self._study.trials)) % 2**32
         self._study.sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
-        plan = msgspec.json.encode([base.run.seed, identity(base), space], order="sorted").decode()
-        if _completed(self._study.user_attrs.get("plan", plan)) != _completed(plan):
+        stored = msgspec.json.encode([base.run.seed, identity(base), space], order="sorted").decode()
+        if _completed(self._study.user_attrs.get("plan", stored)) != _completed(stored):
             raise InputError(f"The search {name} began with other settings or code. Give this one another --name.")
-        self._study.set_user_attr("plan", plan)
+        self._study.set_user_attr("plan", stored)
         self._going: list[_Going] = []
 
     def outcomes(self) -> list[Outcome]:
@@ -83,7 +95,8 @@ class Search:
                 trial_id = self._storage.get_trial_id_from_study_id_trial_number(study_id, cut_off.number)
                 self._begin(optuna.Trial(self._study, trial_id))
             while self._going or self._count() < trials:
-                if self._count() < trials and len(self._going) < self._pool.slots():
+                awaits_openers = self._going and self._count() == self._plan.openers
+                if self._count() < trials and len(self._going) < self._pool.slots() and not awaits_openers:
                     self._begin(self._study.ask())
                     continue
                 time.sleep(POLL_SECONDS)
@@ -97,7 +110,7 @@ class Search:
 
     def _begin(self, trial: optuna.Trial) -> None:
         home = self._pool.home
-        values = suggest_values(trial, self._space)
+        values = self._values(trial)
         trial.set_user_attr("values", msgspec.to_builtins(values))
         try:
             config = trial_config(resolve_for_sweep(home, self._request, values))
@@ -112,6 +125,14 @@ class Search:
         self._going.append(_Going(trial, run, config))
         if not shared:
             self._pool.submit(stored.missing())
+
+    def _values(self, trial: optuna.Trial) -> dict[str, Any]:
+        plan = self._plan
+        if trial.number < plan.openers:
+            return plan.recipes[trial.number]
+        openers = [each for each in self.outcomes() if each.number < plan.openers and each.state == "complete"]
+        best = max(openers, key=lambda outcome: outcome.score or 0.0).number if openers else 0
+        return plan.recipes[best] | suggest_values(trial, plan.spaces[best])
 
     def _goes_on(self, going: _Going) -> bool:
         trial, run, config = going

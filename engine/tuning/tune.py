@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gymdeck.engine.analysis.compare import Comparison, compare_runs
 from gymdeck.engine.archive import DamagedError
-from gymdeck.engine.config.presets import preset_files, save_preset
+from gymdeck.engine.config.presets import default_values, preset_files, save_preset
 from gymdeck.engine.config.request import BUDGETS, Request
 from gymdeck.engine.config.schema import SETTINGS, check_value, flatten
 from gymdeck.engine.config.settings import Config
@@ -17,6 +17,7 @@ from gymdeck.engine.config.toml_file import dump_values
 from gymdeck.engine.envs.probe import holding_code
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
+from gymdeck.engine.planning.resolve import open_recipes
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.identity import identity
@@ -24,7 +25,7 @@ from gymdeck.engine.runs.pool import Pool, stop_all
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_for_sweep, store_runs, with_seed
 from gymdeck.engine.tuning.objective import budget, running_scores, trial_config
-from gymdeck.engine.tuning.search import Outcome, Search
+from gymdeck.engine.tuning.search import Outcome, Plan, Search
 from gymdeck.engine.tuning.space import Space, default_space
 
 
@@ -53,12 +54,12 @@ def tune(
 ) -> Tuned:
     """Do what is left of the tuning with this name. With no `space`, search what the request leaves open."""
     home = pool.home
-    base = trial_config(resolve_for_sweep(home, request, {}))
+    if resolve_for_sweep(home, request, {}).run.patience and "run.patience" not in request.values:
+        # Trials are compared over one budget.
+        request = Request(request.source, {**request.values, "run.steps": default_values("any")["run.steps"]})
+    plan = _plan(home, request, space)
+    base, space = trial_config(resolve_for_sweep(home, request, plan.recipes[0])), plan.spaces[0]
     budget(base)
-    space = space or {key: each for key, each in default_space(base).items() if key not in request.values}
-    _check_space(space, request, base.agent.name)
-    for key, options in space.items():
-        resolve_for_sweep(home, request, {key: options[0]})
     new_seeds = [check_value("run.seed", base.run.seed + 1 + offset) for offset in range(seeds)]
     name = name or default_name(request, base, [space, identity(base)], "tuned")
     check_sweep_name(home, name)
@@ -70,7 +71,7 @@ def tune(
             stack.enter_context(locked(folder / f"{name}.lock", patience=0))
         except BlockingIOError:
             raise InputError(f"Another `gymdeck tune` is working on {name}.") from None
-        search = Search(pool, folder / f"{name}.jsonl", request, space, base)
+        search = Search(pool, folder / f"{name}.jsonl", request, plan, base)
         search.run(trials, on_trial)
         outcomes = search.outcomes()
     if not (complete := [outcome for outcome in outcomes if outcome.state == "complete"]):
@@ -92,6 +93,20 @@ def tune(
     preset = _save(home, name, request, winner)
     comparison = compare_runs(run for run in runs if run.path.exists())
     return Tuned(name, outcomes, winner, preset, winner_score, baseline_score, comparison)
+
+
+def _plan(home: Home, request: Request, space: Space | None) -> Plan:
+    searched = {key: options[0] for key, options in (space or {}).items()}
+    recipes = [each.values for each in open_recipes(Request(request.source, request.values | searched), home.path)]
+    plan = Plan([{key: recipe[key] for key in recipe if key not in request.values} for recipe in recipes] or [{}], [])
+    for recipe in plan.recipes:
+        start = resolve_for_sweep(home, request, recipe)
+        own = space or {key: each for key, each in default_space(start).items() if key not in request.values}
+        _check_space(own, request, start.agent.name)
+        for key, options in own.items():
+            resolve_for_sweep(home, request, recipe | {key: options[0]})
+        plan.spaces.append(own)
+    return plan
 
 
 def _mean_score(runs: list[Run], config: Config, finished: set[str]) -> float | None:

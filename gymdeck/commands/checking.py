@@ -39,7 +39,7 @@ def check(
     from gymdeck.engine.planning.resolve import resolve
 
     request = build_request(source, settings or [], env, python=python)
-    report = report_on(resolve(request, Home(home).presets), seconds)
+    report = report_on(resolve(request, Home(home).path), seconds)
     if as_json:
         print_json(report)
     else:

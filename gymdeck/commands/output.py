@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gymdeck.engine.runs.status import Status
+from gymdeck.engine.runs.status import ENDINGS, Status
 from gymdeck.engine.words import duration, number
 
 
@@ -28,11 +28,13 @@ def print_status(status: Status, as_json: bool) -> None:
         print_json(status)
         return
     target = "" if status.target is None else f" (target {number(status.target)})"
+    ending = f" ({ENDINGS[status.ending]})" if status.state == "finished" and status.ending else ""
     rows = {
         "name": status.name,
-        "state": status.state + (f" (pid {status.pid})" if status.pid else ""),
+        "state": status.state + (f" (pid {status.pid})" if status.pid else "") + ending,
         "error": status.error,
         "task": f"{status.agent} on {status.env}, seed {status.seed}",
+        "recipe": status.race and (status.race.reason or f"racing, {status.race.standings()}"),
         "python": status.python,
         "trained": f"{status.env_steps:,} steps, {status.episodes:,} episodes, {status.updates:,} updates",
         "time": duration(status.seconds),

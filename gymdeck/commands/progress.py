@@ -33,17 +33,17 @@ def progress_bar() -> Iterator[Callable[[Status], None]]:
 
     def show(status: Status) -> None:
         nonlocal last_line
-        for notice in status.notices:
+        for notice in [*status.notices, *_race_lines(status)]:
             if notice not in said:
                 said.add(notice)
                 note(notice)
+        if not (bar.disable or bar.live.is_started):
+            bar.start()
         bar.update(task, completed=status.progress, description=_describe(status), refresh=True)
         if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
             note(f"{status.name}: {status.progress:.0%} {_describe(status)}")
 
-    if not bar.disable:
-        bar.start()
     try:
         yield show
     finally:
@@ -54,8 +54,21 @@ def progress_bar() -> Iterator[Callable[[Status], None]]:
 def _describe(status: Status) -> str:
     if status.state != "running":
         return status.state
+    if status.race and not status.race.chosen:
+        return f"racing {', '.join(each.name for each in status.race.racing)}, heat {status.race.heats + 1}"
+    progress = f"{status.env_steps:,} steps, return {number(status.recent_return)}, best {number(status.best_return)}"
+    if status.seconds_left is None:
+        return progress
     bound = "" if status.target is None else "at most "
-    return (
-        f"{bound}{duration(status.seconds_left)} left, {status.env_steps:,} steps, "
-        f"return {number(status.recent_return)}, best {number(status.best_return)}"
-    )
+    return f"{bound}{duration(status.seconds_left)} left, {progress}"
+
+
+def _race_lines(status: Status) -> list[str]:
+    if not (race := status.race):
+        return []
+    heats = [
+        f"Heat {heat + 1}: "
+        + ", ".join(f"{each.name} {number(each.scores[heat])}" for each in race.entrants if len(each.scores) > heat)
+        for heat in range(race.heats)
+    ]
+    return [*heats, race.reason] if race.reason else heats

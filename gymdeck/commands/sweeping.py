@@ -21,6 +21,7 @@ from gymdeck.commands.options import (
     StepsOption,
 )
 from gymdeck.commands.output import note, print_json, print_table
+from gymdeck.commands.progress import progress_bar
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
@@ -73,7 +74,8 @@ def sweep(
     request = build_request(source, fixed, env, agent, seed, start_from, steps, episodes, minutes, python)
     grid = {key: values for key, values in given.items() if key not in fixed}
     with open_pool(Home(home), cluster) as pool:
-        stored = store_sweep(Home(home), request, grid, seeds, name)
+        with progress_bar() as show_race:
+            stored = store_sweep(Home(home), request, grid, seeds, name, show_race)
         try:
             pool.submit(missing := stored.missing())
             note(f"{stored.name}: queued {len(missing)} of {len(stored.runs)} runs.")

@@ -86,11 +86,17 @@ def _tell(outcome: Outcome) -> None:
 def _print_result(tuned: Tuned, seeds: int) -> None:
     from gymdeck.engine.runs.identity import plain_value
 
+    keys = list(dict.fromkeys(key for trial in tuned.trials for key in trial.values))
     rows = [
-        (str(trial.number), trial.state, number(trial.score), *map(plain_value, trial.values.values()))
+        (
+            str(trial.number),
+            trial.state,
+            number(trial.score),
+            *(plain_value(trial.values.get(key, "–")) for key in keys),
+        )
         for trial in tuned.trials
     ]
-    print_table([("TRIAL", "STATE", "SCORE", *tuned.winner.values), *rows])
+    print_table([("TRIAL", "STATE", "SCORE", *keys), *rows])
     winner, baseline = tuned.winner_score, tuned.baseline_score
     print(f"\nTrial {tuned.winner.number} won. A score is the evaluation return, averaged over the budget.")
     if winner is None or baseline is None:

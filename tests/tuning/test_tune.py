@@ -131,7 +131,7 @@ def test_tuning_resumes_checks_its_winner_on_new_seeds_and_saves_it(deck):
     longest = max(trial["values"]["env.kwargs.length"] for trial in result["trials"])
     assert result["check"]["winner_score"] == sum(range(longest + 1)) and result["check"]["baseline_score"] == 6
     assert [status.seed for status in deck.home.statuses() if status.sweep == "long-check"] == [6, 6]
-    assert resolve(Request("long"), deck.home.presets).env.kwargs == {"length": longest}
+    assert resolve(Request("long"), deck.home.path).env.kwargs == {"length": longest}
 
     assert deck.json(*command) == result
     assert "other settings" in deck.call(*task, "--search", "env.kwargs.length=1,2", status=2)[1]

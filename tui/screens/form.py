@@ -208,9 +208,11 @@ class SettingsForm(ListDialog[list[Run], Entry]):
         own, command = self.draft.problem_with(key), self._command()
         expects = f" Takes {SETTINGS[key].expects}." if key in SETTINGS and SETTINGS[key].type is not str else ""
         runs = self.draft.runs() if command else 1
+        races = runs > 1 and not self.draft.source and "agent.name" not in self.draft.texts
+        starting = "Choosing the sweep's recipe, which can take a minute…" if races else "Starting…"
         return [
             (Entry(key).help + expects, "text"),
             (f"✗ {own or self.problem}" if own or self.problem else "", "bad"),
-            ("Starting…" if self._starting else f"A sweep of {runs:,} runs." if runs > 1 else "", "good"),
+            (starting if self._starting else f"A sweep of {runs:,} runs." if runs > 1 else "", "good"),
             (f"$ {command}" if command else "", "cyan"),
         ]

@@ -7,11 +7,12 @@ from textual.binding import BindingType
 from textual.events import Click
 
 from gymdeck.engine.analysis.chart import Line, Plot
-from gymdeck.engine.runs.status import Status
+from gymdeck.engine.runs.status import ENDINGS, Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
 from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.formatting import cell, short_number, sparkline
+from gymdeck.tui.widgets.race_view import draw_race
 from gymdeck.tui.widgets.text_widget import TextWidget
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 30, 5, 3
@@ -58,6 +59,8 @@ class MetricsPane(TextWidget, can_focus=True):
         room = height - len(top) - len(bottom)
         if room < 4:
             room, bottom = height - len(top), []
+        if (race := self._status.race) and not race.chosen:
+            return [*top, *draw_race(race, width, height - len(top), self.palette)]
         conditions = self._record, width, room, self.palette
         if self._curves[0] != conditions:
             self._curves = conditions, self._draw_curves(self._record, width, room, self._status.target)
@@ -82,7 +85,9 @@ class MetricsPane(TextWidget, can_focus=True):
                 line += Text.assemble((value, "bold"), (f" {word}  ", palette.muted))
         results = self._notes.get((status.name, status.created), {}).values()
         notes = list(filter(None, results)) or status.notices or _advice(status)
-        return [line, *(part for note in notes for part in self.wrap(note, width, palette.good)[:2])]
+        race = status.race
+        choice = self.wrap(race.reason, width, palette.muted)[:2] if race and race.reason and race.entrants[1:] else []
+        return [line, *choice, *(part for note in notes for part in self.wrap(note, width, palette.good)[:2])]
 
     def _time_split(self, status: Status, width: int) -> list[Text]:
         palette, total = self.palette, sum(status.time_split.values())
@@ -143,5 +148,6 @@ class MetricsPane(TextWidget, can_focus=True):
 
 def _advice(status: Status) -> list[str]:
     if status.state == "finished":
-        return [f"{'Solved' if status.solved else 'Finished'}. Press e to test it, v to save a video."]
+        ending = "solved" if status.solved else ENDINGS.get(status.ending, "finished")
+        return [f"{ending.capitalize()}. Press e to test it, v to save a video."]
     return []

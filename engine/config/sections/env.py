@@ -93,7 +93,7 @@ class EnvSettings(Section, frozen=True):
     normalize_rewards: Annotated[
         bool,
         doc(
-            "Centre rewards and divide them by the running scale of returns, before env.reward_scale.",
+            "Take any large offset from rewards and divide them by the running scale of returns.",
             role="recipe",
             agents=NEURAL,
             specific_to=("agent",),

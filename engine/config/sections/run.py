@@ -28,6 +28,17 @@ class RunSettings(Section, frozen=True):
     minutes: Annotated[
         float, doc("Budget in minutes, with start-up and without pauses; 0 for none.", editable=True, ge=0, le=1e7)
     ] = 0.0
+    patience: Annotated[
+        int,
+        doc(
+            "End when evaluations have not improved for this many steps, nor for half of the run; 0 for never.",
+            role="recipe",
+            shared=True,
+            editable=True,
+            ge=0,
+            le=MAX_STEPS,
+        ),
+    ] = 0
     counts_decisions: Annotated[
         bool, doc("Multiply the preset's run.steps, eval.every and log.every by env.action_repeat.", role="recipe")
     ] = False

@@ -56,6 +56,15 @@ class EvalSettings(Section, frozen=True):
     every: Annotated[
         int, doc("Environment steps between evaluations; 0 for never.", role="recipe", shared=True, ge=0, le=MAX_STEPS)
     ] = 10_000
+    spacing: Annotated[
+        float,
+        doc(
+            "Skip evaluations until training has made this many steps for each of theirs; 0 skips none.",
+            role="recipe",
+            ge=0,
+            le=1e6,
+        ),
+    ] = 0.0
     episodes: Annotated[
         int, doc("Episodes in each evaluation, the same ones each time.", role="recipe", shared=True, ge=1, le=10**6)
     ] = 10

@@ -1,0 +1,137 @@
+"""The settings of a run without a preset, derived from what was measured of its environment."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
+from gymdeck.engine.config.presets import default_values
+from gymdeck.engine.config.request import BUDGETS
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.envs.frozen import Traits
+from gymdeck.engine.envs.spec import EnvironmentSpec
+from gymdeck.engine.envs.survey import Survey
+from gymdeck.engine.planning import costs
+
+# A user who sets one of these has the rewards' own size in mind, so the rewards are left as they are.
+_IN_REWARD_UNITS = (
+    *("env.reward_scale", "agent.temperature", "agent.huber_limit", "agent.min_value", "agent.max_value"),
+    *("naf.action_cost"),
+)
+# With no more steps than this to spend, each has to teach as much as it can.
+_FEW_STEPS, _UPDATES_FOR_FEW_STEPS = 100_000, {"continuous": 1.0, "discrete": 0.5}
+_MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
+_GAMMAS = (0.95, 0.99)
+# The least and the most seconds in a heat of a race, which is also the time between evaluations.
+_HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
+_EVALUATION_SHARE, _EPISODES = 1 / 16, (2, 100)
+_PATIENCE_SECONDS, _PATIENCE_DECISIONS = 45.0, 10_000
+
+
+class Measured(NamedTuple):
+    survey: Survey
+    traits: Traits
+    # As `costs.step_class` gives it.
+    step: float
+
+    @property
+    def shared_step(self) -> float:
+        return costs.shared_step(self.step, self.traits)
+
+    def budget_steps(self, values: Mapping[str, Any]) -> float:
+        """About how many steps the budgets of steps and episodes allow."""
+        by_episodes = values.get("run.episodes", 0) * (self.survey.length or self.survey.horizon or 1000)
+        return min(filter(None, (values.get("run.steps"), by_episodes)), default=math.inf)
+
+
+def learning_defaults(values: Mapping[str, Any], kinds: list[str], measured: Measured) -> dict[str, Any]:
+    """What makes an agent learn at any scale. `values` are the user's and the recipe's."""
+    agent = values["agent.name"]
+    info, horizon = agent_info(agent), measured.survey.horizon
+    defaults: dict[str, Any] = {"eval.episodes": evaluation_episodes(measured)}
+    # Hindsight finds sparse rewards by itself, and trains on ones that the run may never have seen.
+    if not info.neural or agent_kind(agent) == CUSTOM or "goals" in kinds:
+        return defaults
+    if values.get("env.normalize_rewards", not values.keys() & set(_IN_REWARD_UNITS)):
+        defaults |= default_values("auto")
+    if info.experience == "replay":
+        defaults |= {"explore.hold": _LONGEST_HOLD, "explore.until_reward": True}
+    if horizon:
+        decisions = horizon / values.get("env.action_repeat", 1)
+        defaults["agent.gamma"] = round(min(max(1 - 3 / decisions, _GAMMAS[0]), _longest_gamma(decisions)), 3)
+    # Memory and images have recipes of their own.
+    if not set(kinds) - {"grids"}:
+        defaults |= default_values(f"auto-{info.family}")
+    return defaults
+
+
+def _longest_gamma(decisions: float) -> float:
+    """Only episodes of thousands of decisions are worth the noise of looking further than a hundred ahead."""
+    return min(max(_GAMMAS[1], 1 - 10 / decisions), 0.998)
+
+
+def paced(config: Config, env_spec: EnvironmentSpec, measured: Measured, values: Mapping[str, Any]) -> dict[str, Any]:
+    """More updates where steps are slow or few, with everything that is counted in decisions shortened to match."""
+    info, agent = agent_info(config.agent.name), config.agent
+    if info.experience != "replay" or agent_kind(agent.name) == CUSTOM:
+        return {}
+    usual, repeat = config.train.updates_per_decision, config.env.action_repeat
+    # Updates take about as long as the steps that they overlap with.
+    updates = min(0.8 * repeat * measured.shared_step / costs.update_seconds(config, env_spec), _MOST_UPDATES)
+    if measured.budget_steps(values) <= _FEW_STEPS and not env_spec.observations.image:
+        updates = max(updates, _UPDATES_FOR_FEW_STEPS["continuous" if env_spec.actions.continuous else "discrete"])
+    # A power of two times the usual rate.
+    factor = 2 ** max(0, round(math.log2(updates / usual)))
+    if factor == 1:
+        return {}
+    shorter = min(4, factor)
+    return {
+        "train.updates_per_decision": usual * factor,
+        "env.count": max(4, config.env.count // shorter) if factor > 2 else config.env.count,
+        "train.collect_steps": max(1, config.train.collect_steps // max(1, factor // 4)),
+        "replay.warmup": max(250, config.replay.warmup // max(1, factor // 2)),
+        "agent.learning_rate_horizon": agent.learning_rate_horizon // factor,
+        "explore.epsilon_horizon": config.explore.epsilon_horizon // shorter,
+    }
+
+
+def heat_seconds(config: Config) -> float:
+    seconds = 60 * config.run.minutes or math.inf
+    return min(max(seconds / _HEATS_IN_BUDGET, _HEAT_SECONDS[0]), _HEAT_SECONDS[1])
+
+
+def evaluation_episodes(measured: Measured) -> int:
+    """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
+    survey = measured.survey
+    longest = survey.horizon or 10 * (survey.length or 1000)
+    # Episodes often grow as the agent learns.
+    typical = math.sqrt(longest * min(longest, survey.length or longest))
+    step = costs.shared_step(measured.step, measured.traits, 8)
+    return int(
+        costs.rounded(min(max(_EVALUATION_SHARE * _HEAT_SECONDS[1] / (typical * step), _EPISODES[0]), _EPISODES[1]))
+    )
+
+
+def schedule(
+    config: Config, env_spec: EnvironmentSpec, measured: Measured, values: Mapping[str, Any]
+) -> dict[str, Any]:
+    """When to evaluate, write rows and give up."""
+    training = costs.training_seconds(config, env_spec, measured.shared_step)
+    copies = 1 if measured.traits.history else min(8, config.env.count, config.eval.episodes)
+    playing = costs.playing_seconds(config, costs.shared_step(measured.step, measured.traits, copies), copies)
+    budget, heat = measured.budget_steps(values), heat_seconds(config) / training
+    decisions = _PATIENCE_DECISIONS * (20 if env_spec.observations.image else 1)
+    derived: dict[str, Any] = {
+        "eval.every": _count(min(heat, max(budget / _HEATS_IN_BUDGET, _FEW_STEPS / 50))),
+        "log.every": _count(min(heat / 8, max(budget / 100, 1000))),
+    }
+    if not values.keys() & set(BUDGETS) and values.get("eval.every", True):
+        patience = _count(max(_PATIENCE_SECONDS / training, decisions * config.env.action_repeat))
+        derived |= {"run.steps": 0, "run.patience": patience}
+    if "eval.every" not in values:
+        derived |= {"eval.spacing": costs.rounded(playing / training / _EVALUATION_SHARE), "eval.lag": 0.5}
+    return derived
+
+
+def _count(value: float) -> int:
+    return max(10, round(costs.rounded(value)))
