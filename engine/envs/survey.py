@@ -25,6 +25,8 @@ class Survey(NamedTuple):
     # The most steps in an episode, and those in one of random play. None if no episode ended.
     horizon: int | None
     length: int | None
+    # Whether episodes were seen to run into a time limit, and none to end otherwise.
+    times_out: bool
     # How much of an observation is left after one step: the mean autocorrelation of its numbers.
     smoothness: float
 
@@ -69,7 +71,8 @@ def _measure(config: Config, step_seconds: float) -> Survey:
     # Episodes that all last equally long, or that time out, show the environment's own limit.
     own = [length for length, terminal in endings if not terminal or (len(lengths) > 1 and len(set(lengths)) == 1)]
     horizon = min(filter(None, (limit, max(own, default=None))), default=None)
-    return Survey(horizon, round(statistics.fmean(lengths)) if lengths else horizon, _smoothness(views))
+    times_out = bool(endings) and not any(terminal for _, terminal in endings)
+    return Survey(horizon, round(statistics.fmean(lengths)) if lengths else horizon, times_out, _smoothness(views))
 
 
 def _play(config: Config, hosts: Hosts, repeat: int) -> Iterator[tuple[Tick, np.ndarray]]:

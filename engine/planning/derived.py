@@ -21,10 +21,11 @@ _IN_REWARD_UNITS = (
 # With no more steps than this to spend, each has to teach as much as it can.
 _FEW_STEPS, _UPDATES_FOR_FEW_STEPS = 100_000, {"continuous": 1.0, "discrete": 0.5}
 _MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
-_GAMMAS = (0.95, 0.99)
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 _EVALUATION_SHARE, _EPISODES = 1 / 16, (2, 100)
+# An environment with a history is made anew for each evaluation.
+_RESTARTING = 2
 _PATIENCE_SECONDS, _PATIENCE_DECISIONS = 45.0, 10_000
 
 
@@ -57,17 +58,20 @@ def learning_defaults(values: Mapping[str, Any], kinds: list[str], measured: Mea
     if info.experience == "replay":
         defaults |= {"explore.hold": _LONGEST_HOLD, "explore.until_reward": True}
     if horizon:
-        decisions = horizon / values.get("env.action_repeat", 1)
-        defaults["agent.gamma"] = round(min(max(1 - 3 / decisions, _GAMMAS[0]), _longest_gamma(decisions)), 3)
+        defaults["agent.gamma"] = _gamma(horizon / values.get("env.action_repeat", 1), measured.survey.times_out)
     # Memory and images have recipes of their own.
     if not set(kinds) - {"grids"}:
         defaults |= default_values(f"auto-{info.family}")
     return defaults
 
 
-def _longest_gamma(decisions: float) -> float:
-    """Only episodes of thousands of decisions are worth the noise of looking further than a hundred ahead."""
-    return min(max(_GAMMAS[1], 1 - 10 / decisions), 0.998)
+def _gamma(decisions: float, times_out: bool) -> float:
+    """Look a hundred decisions ahead, or a tenth of a very long episode.
+
+    Values are bootstrapped past a time limit, so there it is of no use to look much further than an episode lasts.
+    """
+    ahead = min(max(100, decisions / 10), 500, max(20, decisions) if times_out else math.inf)
+    return round(1 - 1 / ahead, 3)
 
 
 def paced(config: Config, env_spec: EnvironmentSpec, measured: Measured, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,9 +93,9 @@ def paced(config: Config, env_spec: EnvironmentSpec, measured: Measured, values:
         "train.updates_per_decision": usual * factor,
         "env.count": max(4, config.env.count // shorter) if factor > 2 else config.env.count,
         "train.collect_steps": max(1, config.train.collect_steps // max(1, factor // 4)),
-        "replay.warmup": max(250, config.replay.warmup // max(1, factor // 2)),
+        "replay.warmup": max(250, config.replay.warmup // factor),
         "agent.learning_rate_horizon": agent.learning_rate_horizon // factor,
-        "explore.epsilon_horizon": config.explore.epsilon_horizon // shorter,
+        "explore.epsilon_horizon": max(2000, config.explore.epsilon_horizon // factor),
     }
 
 
@@ -119,6 +123,8 @@ def schedule(
     training = costs.training_seconds(config, env_spec, measured.shared_step)
     copies = 1 if measured.traits.history else min(8, config.env.count, config.eval.episodes)
     playing = costs.playing_seconds(config, costs.shared_step(measured.step, measured.traits, copies), copies)
+    if measured.traits.history:
+        playing *= _RESTARTING
     budget, heat = measured.budget_steps(values), heat_seconds(config) / training
     decisions = _PATIENCE_DECISIONS * (20 if env_spec.observations.image else 1)
     derived: dict[str, Any] = {

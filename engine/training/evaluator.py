@@ -23,7 +23,7 @@ from gymdeck.engine.policy.store import save_policy
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.training.solved import Check, deserves_check, most_episodes, run_check
 
-# Evaluation yields to learning and collecting, until they wait for it.
+# Evaluation yields to learning and collecting, until they wait for it, unless eval.spacing keeps it small.
 _NICENESS = 10
 # Beside the steps that eval.spacing allows for evaluations, it allows this share more for checks.
 _CHECKS_SHARE = 0.6
@@ -189,8 +189,9 @@ class Evaluator:
         if not self._result:
             config, lent = self._config, self._borrow() if self._borrow else None
             threads = config.run.threads
+            niceness = _NICENESS if threads > 1 and not config.eval.spacing else 0
             self._scorers = self._scorers or open_scorer(
-                config, self._run.code, config.eval.episodes, threads, niceness=_NICENESS * (threads > 1), lent=lent
+                config, self._run.code, config.eval.episodes, threads, niceness=niceness, lent=lent
             )
             self._result = self._thread.submit(self._evaluate, self._scorers, self.pending)
         return self._result

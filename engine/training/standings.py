@@ -5,10 +5,10 @@ from gymdeck.engine.words import number
 
 # After the first of these heats only two go on, and after the second only one.
 FIRST_CUT, LAST_HEAT = 3, 6
-# A race in which nobody has yet scored differently from anybody lasts up to this many heats more.
+# A race lasts up to this many heats more while the second is catching up, or while all scores have been the same.
 EXTRA_HEATS = 3
-# From the first cut on, an entrant drops out if it is behind by this share of all that the leader has gained.
-_FAR_BEHIND = 0.6
+# As shares of all that the leader has gained: a gap that puts the second out early, and one too small to matter.
+_FAR_BEHIND, _LEVEL = 0.7, 0.03
 
 
 def rating(entrant: Entrant) -> float:
@@ -25,11 +25,16 @@ def losers(race: Race) -> list[Entrant]:
     """Who drops out after the latest heat."""
     scores = [score for entrant in race.entrants for score in entrant.scores]
     order, worst = ranked(race), min(scores)
-    if race.heats < FIRST_CUT or (worst == max(scores) and race.heats < LAST_HEAT + EXTRA_HEATS):
+    if race.heats >= LAST_HEAT + EXTRA_HEATS:
+        return order[1:]
+    if race.heats < FIRST_CUT or worst == max(scores) or len(order) < 2:
         return []
-    lead = rating(order[0])
-    near = [each for each in order[1:2] if lead - rating(each) <= _FAR_BEHIND * (lead - worst)]
-    return order[1 + len(near) * (race.heats < LAST_HEAT) :]
+    leader, second = order[:2]
+    gained, gap = rating(leader) - worst, rating(leader) - rating(second)
+    earlier_gap = max(leader.scores[:-2]) - max(second.scores[:-2])
+    catches_up = _LEVEL * gained < gap < earlier_gap
+    stays = race.heats == FIRST_CUT or catches_up or (race.heats < LAST_HEAT and gap <= _FAR_BEHIND * gained)
+    return order[1 + stays :]
 
 
 def reason(race: Race, winner: Entrant, cause: str = "") -> str:
