@@ -45,7 +45,7 @@ def train(task: str, python: Path, seed: int, *arguments: object, halfway: bool 
             if halfway:
                 shutil.copy(best, early)
         status = finish(process)
-        result = {"seconds": time.monotonic() - began, "ending": status["ending"]}
+        result = {"seconds": time.monotonic() - began}
         result["evaluation_share"] = status["time_split"]["evaluation"] / status["seconds"]
         result["recipe"] = status["race"] and status["race"]["chosen"]
         result["score"] = result["halfway"] = call(home, "eval", "run", *judging)["mean_return"]
@@ -72,9 +72,8 @@ def measurements(task: str, kind: str, python: Path, seed: int) -> dict[str, Any
     if kind == "sbx":
         return {f"sbx {each}": lambda each=each: sbx(task, python, seed, each) for each in ("ppo", "off-policy")}
     recipes = open_recipes(Request(None, {"env.id": f"{TASKS_FILE}:{task}", "env.python": str(python)}))
-    # Alone, a recipe also trains on after it has solved its task.
     given = {
-        name: settings("eval.target=none", *(f"{key}={format_value(value)}" for key, value in values.items()))
+        name: settings(*(f"{key}={format_value(value)}" for key, value in values.items()))
         for name, values in recipes
     }
     return {name: lambda words=words: train(task, python, seed, *budget, *words) for name, words in given.items()}
@@ -87,9 +86,8 @@ def print_table(tasks: list[str], results: dict[str, dict[str, Any]]) -> None:
         peer = max((score for name, score in scores.items() if name.startswith("sbx")), default=None)
         holder = max(scores, key=scores.__getitem__)
         share = (ours["score"] - scores["random"]) / (scores[holder] - scores["random"] or 1)
-        ended = f", solved at {ours['seconds']:.0f} s" * (ours["ending"] == "solved")
         figures = map(number, (scores["random"], peer, ours["halfway"], ours["score"]))
-        print_row((task, *figures, ours["recipe"] + ended, f"{number(scores[holder])} ({holder})", f"{share:.0%}"))
+        print_row((task, *figures, ours["recipe"], f"{number(scores[holder])} ({holder})", f"{share:.0%}"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Environments with several choices, illegal moves, hidden cues or goals. An episode has 5 steps and pays up to 5."""
 
+import time
+
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -116,3 +118,38 @@ def play(policy, env, seed):
         observation, reward, terminated, truncated, info = env.step(act(policy, env, observation, info))
         total, over = total + reward, terminated or truncated
     return total
+
+
+class Drift(gymnasium.Env):
+    """Steer a point to zero. Rewards come times `scale` and observations times `unit`, after computing `seconds`."""
+
+    observation_space, action_space = spaces.Box(-np.inf, np.inf, (1,)), spaces.Box(-1, 1, (1,))
+
+    def __init__(self, length=25, scale=1.0, unit=1.0, seconds=0.0):
+        self.length, self.scale, self.unit, self.seconds = length, scale, unit, seconds
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.steps, self.place = 0, self.np_random.uniform(-1, 1)
+        return np.float32([self.place * self.unit]), {}
+
+    def step(self, action):
+        until = time.thread_time() + self.seconds
+        while self.seconds and time.thread_time() < until:
+            pass
+        self.steps, self.place = self.steps + 1, self.place + 0.2 * float(action[0])
+        return np.float32([self.place * self.unit]), -abs(self.place) * self.scale, False, self.steps == self.length, {}
+
+
+class Corridor(gymnasium.Env):
+    """Pays only 30 cells to the right, within 40 steps. Coin flips get there about once in a million episodes."""
+
+    observation_space, action_space = spaces.Box(0, 30, (1,)), spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = self.cell = 0
+        return np.float32([0]), {}
+
+    def step(self, action):
+        self.steps, self.cell = self.steps + 1, max(0, self.cell + 2 * int(action) - 1)
+        return np.float32([self.cell]), float(self.cell == 30), self.cell == 30, self.steps == 40, {}

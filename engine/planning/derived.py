@@ -45,7 +45,9 @@ class Measured(NamedTuple):
         return min(filter(None, (values.get("run.steps"), by_episodes)), default=math.inf)
 
 
-def learning_defaults(values: Mapping[str, Any], kinds: list[str], measured: Measured) -> dict[str, Any]:
+def learning_defaults(
+    values: Mapping[str, Any], kinds: list[str], measured: Measured, continuous: bool
+) -> dict[str, Any]:
     """What makes an agent learn at any scale. `values` are the user's and the recipe's."""
     agent = values["agent.name"]
     info, horizon = agent_info(agent), measured.survey.horizon
@@ -62,6 +64,7 @@ def learning_defaults(values: Mapping[str, Any], kinds: list[str], measured: Mea
     # Memory and images have recipes of their own.
     if not set(kinds) - {"grids"}:
         defaults |= default_values(f"auto-{info.family}")
+        defaults |= {} if continuous else default_values(f"auto-choices-{info.family}")
     return defaults
 
 

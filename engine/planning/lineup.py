@@ -14,7 +14,7 @@ from gymdeck.engine.planning.resolve import open_recipes, resolve
 # A heat with fewer decisions says nothing of a recipe.
 _LEAST_DECISIONS = {"replay": 1500, "rollout": 4000}
 # With fewer heats in the budget, the race would take most of it.
-_LEAST_HEATS, _LEAST_SECONDS = 24, 40
+_LEAST_HEATS, _LEAST_SECONDS = 23, 40
 
 
 class Lineup(NamedTuple):

@@ -51,5 +51,10 @@ def _repeating(agent: str, repeat: int) -> Recipe:
     values: dict[str, Any] = {"agent.name": agent, "env.action_repeat": repeat}
     if agent_info(agent).actions == "continuous":
         # A crash costs nothing at first, so that the agent dares to move. Deciding more often steadies it.
-        values |= {"env.penalty_horizon": 60_000, "agent.n_step": 2, "eval.action_repeat": 2 * repeat // 3}
+        values |= {
+            "env.penalty_horizon": 60_000,
+            "agent.n_step": 2,
+            "explore.epsilon": 0.0,
+            "eval.action_repeat": 2 * repeat // 3,
+        }
     return Recipe(f"{agent}-repeat-{repeat}", values)

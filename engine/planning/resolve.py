@@ -176,7 +176,7 @@ def _defaults(
     found, family = [kind for kind, applies in kinds.items() if applies], agent_info(agent).family
     defaults: dict[str, Any] = {"eval.target": env_spec.threshold, **default_values("any"), **agent_defaults(agent)}
     if measured:
-        defaults |= derived.learning_defaults(values, found, measured)
+        defaults |= derived.learning_defaults(values, found, measured, env_spec.actions.continuous)
     for kind in found:
         for name in (kind, f"{kind}-{family}", *[f"auto-{kind}-{family}"] * bool(measured)):
             defaults |= default_values(name)

@@ -8,7 +8,9 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.replay.buffer import Replay
 from gymdeck.engine.replay.shaping import Shaping
 
-# Rare rewards have a tiny deviation, so the largest return so far is kept within this many units.
+# The root mean square that returns are scaled to. The critics' Huber limit and the temperature suit this size.
+_SIZE = 5
+# Rare rewards have a tiny deviation, so the largest return so far is kept within this many times that size.
 _LARGEST_RETURN = 5
 # A mean reward within this many standard deviations of zero needs no baseline.
 _NEAR_ZERO = 2
@@ -60,7 +62,7 @@ class RewardStatistics:
             return shaping
         deviation, mean = math.sqrt(self._squares / self._decisions), self._sum / self._decisions
         unit = max(deviation, self._largest / _LARGEST_RETURN, _ROUNDING * abs(mean)) or 1.0
-        return shaping._replace(scale=shaping.scale / unit, baseline=self._baseline(shaping.gamma))
+        return shaping._replace(scale=shaping.scale * _SIZE / unit, baseline=self._baseline(shaping.gamma))
 
     def state(self) -> Tree:
         return {

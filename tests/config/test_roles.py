@@ -81,4 +81,4 @@ def test_the_agents_of_a_sweep_share_the_task_and_keep_their_own_recipes(deck):
     naf, ppo = (run.config() for run in store_sweep(deck.home, request, {"agent.name": ["naf", "ppo"]}).runs)
     for config in (naf, ppo):
         assert (config.run.steps, config.eval) == (unnamed.run.steps, unnamed.eval)
-    assert (naf.env.reward_scale, ppo.env.reward_scale) == (0.1, 1.0)
+    assert (naf.agent.layers, ppo.agent.layers) == ((128,), (64, 64))
