@@ -108,6 +108,11 @@ class Draft:
             values = overlay(load_preset(self.source), values)
         elif self.source:
             values["extends"] = self.source
+        elif "agent.name" not in grid:
+            # A file gets no derived settings, so it has to hold those that the form shows.
+            config, _ = resolve_with_spec(Request(None, self._first_values()), self.home.path)
+            shown = {key: value for key, value in flatten(config).items() if not SETTINGS[key].per_machine}
+            values = shown | values
         if self._sweeps(grid):
             stored = {key: each for key, each in self._stored_grid.items() if key not in request.values}
             values["sweep"] = {**stored, **grid, "seeds": self._seeds}

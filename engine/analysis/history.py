@@ -38,7 +38,16 @@ def read_history(run: Run, returns: Returns) -> History:
     with _reading(run, source):
         rows = [[row[name] for name in names] for row in read_rows(run, source)]
     table = np.array(rows, float).reshape(-1, len(names))
-    return History(*table[np.isfinite(table).all(1)].T)
+    steps, episodes, *rest = table[np.isfinite(table).all(1)].T
+    return History(*_with_race(run, steps, episodes), *rest)
+
+
+def _with_race(run: Run, steps: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The counts with those of a race's losers, who trained beside the winner. Later rows have their steps already."""
+    if b"[race]" not in run.config_file.read_bytes() or not (race := run.config().race):  # Parsing takes longer.
+        return steps, episodes
+    share = np.minimum(steps / max(1, race.step), 1)
+    return steps + np.round(share * race.steps) * (steps <= race.step), episodes + np.round(share * race.episodes)
 
 
 def final_score(run: Run, returns: Returns) -> float | None:
@@ -57,7 +66,8 @@ def when_solved(run: Run) -> Milestone | None:
     with _reading(run, "evaluations"):
         for row in read_rows(run, "evaluations"):
             if row.get("solved"):
-                return Milestone(int(row["env_steps"] or 0), int(row["episodes"] or 0), row["seconds"] or 0.0)
+                steps, episodes = _with_race(run, np.array(row["env_steps"] or 0), np.array(row["episodes"] or 0))
+                return Milestone(int(steps), int(episodes), row["seconds"] or 0.0)
     return None
 
 

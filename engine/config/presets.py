@@ -5,15 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gymdeck.engine.config.agents import AGENTS, agent_info, agent_kind
-from gymdeck.engine.config.request import BUDGETS
-from gymdeck.engine.config.schema import SETTINGS, without_specific
+from gymdeck.engine.config.schema import without_specific
 from gymdeck.engine.config.toml_file import dump_values, read_values
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.files import write_whole
 
 BUILT_IN = Path(__file__).parents[2] / "presets"
 _DEFAULTS = BUILT_IN / "defaults"
-_ENDINGS = (*BUDGETS, "run.patience")
 TRAINED_WALKER = BUILT_IN / "trained" / "walker"
 
 
@@ -76,12 +74,9 @@ def load_preset(source: str, saved: Path | None = None) -> dict[str, Any]:
 def overlay(base: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """`values` on top of `base`, which drops what is specific to its environment if `values` name another."""
     if "env.id" in base and values.get("env.id", base["env.id"]) != base["env.id"]:
-        base = without_specific(base, "env")
+        base = {key: value for key, value in without_specific(base, "env").items() if key != "race"}
     if "changes" in base:
         base = {**base, "changes": tuple(each for each in base["changes"] if not _overrides(values, each.key))}
-    if any(key not in SETTINGS or not (SETTINGS[key].role == "bookkeeping" or key in _ENDINGS) for key in values):
-        # With other settings or another seed, it is no longer the run that raced.
-        base = {key: value for key, value in base.items() if key != "race"}
     return {**base, **values}
 
 

@@ -33,6 +33,10 @@ class Request(Struct, frozen=True):
     def checked_values(self) -> dict[str, Any]:
         return anchor_references({key: check_value(key, value) for key, value in self.values.items()}, Path.cwd())
 
+    def with_defaults(self, values: Mapping[str, Any]) -> Request:
+        """With `values`, such as a recipe's, wherever this one gives none."""
+        return Request(self.source, {**values, **self.values})
+
     def arguments(self) -> list[str]:
         """The arguments of `gymdeck train` that ask for the same."""
         words = [self.source] if self.source else []

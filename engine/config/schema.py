@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, get_args, get_origin
@@ -168,6 +169,13 @@ def flatten(config: Config) -> dict[str, Any]:
         for key, setting in SETTINGS.items()
         if setting.applies_to(config.agent.name)
     }
+
+
+def settings_mark(config: Config) -> str:
+    """A digest of the settings that a stored run cannot change. It leaves out defaults, so new settings keep it."""
+    fixed = keys_where(lambda each: not (each.editable or each.role == "bookkeeping" or each.key == "env.id"))
+    values = {key: value for key, value in flatten(config).items() if key in fixed and value != SETTINGS[key].default}
+    return f"{zlib.crc32(msgspec.json.encode(values, order='sorted')):08x}"
 
 
 def with_values(config: Config, values: Mapping[str, Any]) -> Config:

@@ -31,6 +31,8 @@ class RaceCost(Struct, frozen=True, forbid_unknown_fields=True):
     step: int
     steps: int
     episodes: int
+    # The winner's `settings_mark`. With other settings or another seed, it would not be the run that raced.
+    mark: str
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):

@@ -232,7 +232,7 @@ class TensorLearner:
 def _configure_tensorflow(config: Config, env_spec: EnvironmentSpec) -> None:
     # Dense products are too short to split among threads, so two run side by side instead, such as two critics'.
     side_by_side = 1 if env_spec.observations.image else min(2, config.run.learner_threads) or 1
-    # Too late in a process that has used TensorFlow already, which a worker never has.
+    # Too late in a process that has used TensorFlow already, as for the later entrants of a race, which agree.
     with suppress(RuntimeError):
         tf.config.threading.set_intra_op_parallelism_threads(config.run.learner_threads // side_by_side)
         tf.config.threading.set_inter_op_parallelism_threads(side_by_side)

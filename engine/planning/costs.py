@@ -37,14 +37,15 @@ def step_class(config: Config, traits: Traits, home: Path | None) -> float:
     seconds = traits.step_seconds
     fitting = _CLASSES[bisect.bisect(_BOUNDS, seconds / _DOUBT) : 1 + bisect.bisect(_BOUNDS, seconds * _DOUBT)]
     chosen = _CLASSES[bisect.bisect(_BOUNDS, seconds)]
-    if home and len(fitting) > 1:
+    if home:
         name = hashlib.sha256(msgspec.json.encode([config.env.id, config.env.kwargs], order="sorted")).hexdigest()
         file = home / ".costs" / name[:16]
         with suppress(OSError, ValueError):
             if (earlier := float(file.read_text())) in fitting:
                 return earlier
         with suppress(OSError):
-            file.parent.mkdir(parents=True, exist_ok=True)
+            # A request that only asks, or is refused, makes no home.
+            file.parent.mkdir(exist_ok=True)
             write_whole(file, str(chosen).encode(), durable=False)
     return chosen
 

@@ -15,18 +15,29 @@ from gymdeck.engine.planning import costs
 
 # A user who sets one of these has the rewards' own size in mind, so the rewards are left as they are.
 _IN_REWARD_UNITS = (
-    *("env.reward_scale", "agent.temperature", "agent.huber_limit", "agent.min_value", "agent.max_value"),
-    *("naf.action_cost"),
+    *("env.reward_scale", "agent.huber_limit", "agent.min_value", "agent.max_value"),
+    *("agent.temperature_rate_factor", "naf.action_cost"),
 )
+# Where the user gives the first of a pair, a default for the second would change what it means.
+_GOES_WITH = {
+    "agent.layers": "agent.critic_layers",
+    "agent.dropped_quantiles": "agent.quantiles",
+    "agent.learning_rate": "agent.learning_rate_schedule",
+    "explore.epsilon": "explore.epsilon_schedule",
+}
 # With no more steps than this to spend, each has to teach as much as it can.
 _FEW_STEPS, _UPDATES_FOR_FEW_STEPS = 100_000, {"continuous": 1.0, "discrete": 0.5}
+# Small enough for any unit in use, and far above the rounding errors of a simulator.
+_NORMALIZE_FLOOR = 1e-13
+# With few steps: the longest warm-up in decisions, and that of a recipe whose repeats are there to find a reward.
+_SHORT_WARMUPS = (1000, 2500)
 _MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 _EVALUATION_SHARE, _EPISODES = 1 / 16, (2, 100)
 # An environment with a history is made anew for each evaluation.
 _RESTARTING = 2
-_PATIENCE_SECONDS, _PATIENCE_DECISIONS = 45.0, 10_000
+_PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
 
 
 class Measured(NamedTuple):
@@ -44,6 +55,10 @@ class Measured(NamedTuple):
         by_episodes = values.get("run.episodes", 0) * (self.survey.length or self.survey.horizon or 1000)
         return min(filter(None, (values.get("run.steps"), by_episodes)), default=math.inf)
 
+    def can_repeat(self, values: Mapping[str, Any], repeat: int) -> bool:
+        """Whether the budget leaves enough decisions to learn from, if each lasts that many steps."""
+        return self.budget_steps(values) >= _FEWEST_DECISIONS * repeat
+
 
 def learning_defaults(
     values: Mapping[str, Any], kinds: list[str], measured: Measured, continuous: bool
@@ -55,6 +70,7 @@ def learning_defaults(
     # Hindsight finds sparse rewards by itself, and trains on ones that the run may never have seen.
     if not info.neural or agent_kind(agent) == CUSTOM or "goals" in kinds:
         return defaults
+    defaults["env.normalize_floor"] = _NORMALIZE_FLOOR
     if values.get("env.normalize_rewards", not values.keys() & set(_IN_REWARD_UNITS)):
         defaults |= default_values("auto")
     if info.experience == "replay":
@@ -65,7 +81,8 @@ def learning_defaults(
     if not set(kinds) - {"grids"}:
         defaults |= default_values(f"auto-{info.family}")
         defaults |= {} if continuous else default_values(f"auto-choices-{info.family}")
-    return defaults
+    displaced = {second for first, second in _GOES_WITH.items() if first in values}
+    return {key: value for key, value in defaults.items() if key not in displaced}
 
 
 def _gamma(decisions: float, times_out: bool) -> float:
@@ -85,21 +102,25 @@ def paced(config: Config, env_spec: EnvironmentSpec, measured: Measured, values:
     usual, repeat = config.train.updates_per_decision, config.env.action_repeat
     # Updates take about as long as the steps that they overlap with.
     updates = min(0.8 * repeat * measured.shared_step / costs.update_seconds(config, env_spec), _MOST_UPDATES)
+    warmup = max(250, round(config.replay.warmup / _doublings(updates / usual)))
     if measured.budget_steps(values) <= _FEW_STEPS and not env_spec.observations.image:
+        warmup = min(warmup, _SHORT_WARMUPS[repeat > 1 and measured.can_repeat(values, repeat)])
         updates = max(updates, _UPDATES_FOR_FEW_STEPS["continuous" if env_spec.actions.continuous else "discrete"])
-    # A power of two times the usual rate.
-    factor = 2 ** max(0, round(math.log2(updates / usual)))
-    if factor == 1:
+    if (factor := _doublings(updates / usual)) == 1:
         return {}
-    shorter = min(4, factor)
     return {
         "train.updates_per_decision": usual * factor,
-        "env.count": max(4, config.env.count // shorter) if factor > 2 else config.env.count,
+        "env.count": max(4, config.env.count // 4) if factor > 2 else config.env.count,
         "train.collect_steps": max(1, config.train.collect_steps // max(1, factor // 4)),
-        "replay.warmup": max(250, config.replay.warmup // factor),
+        "replay.warmup": warmup,
         "agent.learning_rate_horizon": agent.learning_rate_horizon // factor,
         "explore.epsilon_horizon": max(2000, config.explore.epsilon_horizon // factor),
     }
+
+
+def _doublings(factor: float) -> int:
+    """The nearest power of two, and at least 1."""
+    return int(2 ** max(0, round(math.log2(factor))))
 
 
 def heat_seconds(config: Config) -> float:
@@ -129,7 +150,7 @@ def schedule(
     if measured.traits.history:
         playing *= _RESTARTING
     budget, heat = measured.budget_steps(values), heat_seconds(config) / training
-    decisions = _PATIENCE_DECISIONS * (20 if env_spec.observations.image else 1)
+    decisions = _FEWEST_DECISIONS * (20 if env_spec.observations.image else 1)
     derived: dict[str, Any] = {
         "eval.every": _count(min(heat, max(budget / _HEATS_IN_BUDGET, _FEW_STEPS / 50))),
         "log.every": _count(min(heat / 8, max(budget / 100, 1000))),

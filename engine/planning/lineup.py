@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.request import Request
+from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import probe, tried
 from gymdeck.engine.errors import InputError
@@ -40,7 +41,7 @@ def line_up(request: Request, home: Path | None = None) -> Lineup:
     configs = dict(alone)
     for recipe in recipes[1:]:
         try:
-            configs[recipe.name] = resolve(Request(request.source, {**recipe.values, **request.values}), home)
+            configs[recipe.name] = resolve(request.with_defaults(recipe.values), home)
         except InputError:
             continue  # The user's settings rule it out.
     run = guess.run
@@ -50,7 +51,9 @@ def line_up(request: Request, home: Path | None = None) -> Lineup:
         return Lineup(alone, "the budget is too short for a race" if short else "steps are too slow for a race")
     if not fits_in_memory([(config, probe(config)) for config in affordable.values()]):
         return Lineup(alone, "a race would not fit in memory")
-    return Lineup(affordable)
+    # A process has one number of TensorFlow threads.
+    threads = {"run.learner_threads": max(config.run.learner_threads for config in affordable.values())}
+    return Lineup({name: with_values(config, threads) for name, config in affordable.items()})
 
 
 def _has_a_chance(config: Config) -> bool:

@@ -35,8 +35,9 @@ def recipes(agent: str, given: Mapping[str, Any], env_spec: EnvironmentSpec, mea
     found = [plain, Recipe("ppo", {"agent.name": "ppo"})]
     length, horizon = survey.length or _LONG, survey.horizon or _USUAL_HORIZON
     smooth = survey.smoothness >= _SMOOTH and length >= _LEAST_LENGTH and horizon >= _LEAST_HORIZON
-    if smooth and not traits.masks and not any(key.endswith(("action_repeat", "history")) for key in given):
-        stretch = min(max(1, round(horizon / _USUAL_HORIZON)), _MOST_STRETCH)
+    stretch = min(max(1, round(horizon / _USUAL_HORIZON)), _MOST_STRETCH)
+    left_open = not any(key.endswith(("action_repeat", "other_repeats", "history")) for key in given)
+    if smooth and left_open and not traits.masks and measured.can_repeat(given, 3 * stretch):
         repeating = [_repeating(agent, 3 * stretch)] * (agent != "ppo") + [_repeating("ppo", 4 * stretch)]
         found = [repeating[0], plain, *repeating[1:]] if length >= _LONG else [plain, *repeating]
     fitting = {

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
 from gymdeck.engine.config.presets import agent_defaults, default_values
 from gymdeck.engine.config.request import Request
-from gymdeck.engine.config.schema import SETTINGS, with_values
+from gymdeck.engine.config.schema import SETTINGS, settings_mark, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.probe import probe, tried
@@ -91,7 +91,10 @@ def resolve_with_spec(request: Request, home: Path | None = None) -> tuple[Confi
     if SETTINGS["replay.capacity"].applies_to(agent):
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
         config = with_defaults(config, {"replay.capacity": min(config.replay.capacity, fits)})
-    return with_values(config, _settled(config, env_spec, traits)), env_spec
+    config = with_values(config, _settled(config, env_spec, traits))
+    if (race := config.race) and (race.mark != settings_mark(config) or 0 < config.run.steps < race.step + race.steps):
+        config = with_values(config, {"race": None})
+    return config, env_spec
 
 
 def _try(request: Request, home: Path | None) -> _Tried:

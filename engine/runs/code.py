@@ -42,7 +42,11 @@ def code_to_play(run: Run, latest: bool) -> tuple[Path, list[str]]:
         code, notices = run.code, code_notices(run, config)
     else:
         code, notices = latest_code(run, config) or run.code, []
-    if run.status().live and traits_of(config, code).exclusive == "machine":
+    if (race := (status := run.status()).race) and not (race.chosen or status.live):
+        notices.append(
+            f"The race of recipes is not over. This is the policy of its first entrant, {race.entrants[0].name}."
+        )
+    if status.live and traits_of(config, code).exclusive == "machine":
         raise InputError(f"Only one copy of this environment can exist, and {run.name} has it. Stop the run first.")
     return code, notices
 

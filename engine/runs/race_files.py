@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import msgspec
 
 from gymdeck.engine.archive import DamagedError
-from gymdeck.engine.config.schema import flatten, keys_where, with_values
+from gymdeck.engine.config.schema import flatten, keys_where, settings_mark, with_values
 from gymdeck.engine.config.settings import Config, RaceCost
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.checkpoints import list_checkpoints
@@ -64,7 +64,9 @@ def folder_of(run: Run, race: Race, name: str) -> Run:
 def align(run: Run, folder: Run) -> Config:
     """An entrant's config, after giving it the run's present budget and bookkeeping."""
     now, stored = flatten(run.config()), folder.config()
-    if (config := with_values(stored, {key: now[key] for key in _COMMON})) != stored:
+    # Each has a patience of its own, in its own steps, until a budget takes its place.
+    common = {key: now[key] for key in _COMMON if not (key == "run.patience" and now[key] and stored.run.patience)}
+    if (config := with_values(stored, common)) != stored:
         folder.write_config(config)
     return config
 
@@ -79,14 +81,23 @@ def decide(run: Run, race: Race, winner: str, reason: str) -> None:
     """Record the choice. The winner has saved a checkpoint at the step that the record gives for it."""
     losers = [entrant for entrant in race.entrants if entrant.name != winner]
     step = next(entrant.steps for entrant in race.entrants if entrant.name == winner)
-    cost = RaceCost(step, sum(each.steps for each in losers), sum(each.episodes for each in losers))
+    config = folder_of(run, race, winner).config()
+    spent = sum(each.steps for each in losers), sum(each.episodes for each in losers)
     # The record's rename is the moment of the decision. This config waits for it in the winner's folder.
     (waiting := EntrantFolder(run, winner)).path.mkdir(exist_ok=True)
-    waiting.write_config(msgspec.structs.replace(folder_of(run, race, winner).config(), race=cost))
+    waiting.write_config(msgspec.structs.replace(config, race=RaceCost(step, *spent, settings_mark(config))))
     for entrant in losers:
         entrant.out = True
     race.chosen, race.reason = winner, reason
     write_race(run, race)
+
+
+def withdraw_decision(run: Run, race: Race) -> None:
+    """Undo what `decide` did before it was cut off, in a race whose record shows no decision."""
+    EntrantFolder(run, race.entrants[0].name).config_file.unlink(missing_ok=True)
+    for entrant in (each for each in race.entrants[1:] if not each.out):
+        if (config := (folder := EntrantFolder(run, entrant.name)).config()).race:
+            folder.write_config(msgspec.structs.replace(config, race=None))
 
 
 def hand_over(run: Run, race: Race) -> None:

@@ -103,7 +103,7 @@ def store_sweep(
         if (env := configs[place].env.id) not in choices:
             choices[env] = choose(home, Request(request.source, {**request.values, **task, **point}), on_race)
         if choices[env].values:
-            configs[place] = resolve_for_sweep(home, request, choices[env].values | point)
+            configs[place] = resolve_for_sweep(home, request.with_defaults(choices[env].values), point)
     varying = [key for key, values in axes.items() if len(values) > 1 and key != "run.seed"]
     # Seeds are the outer loop, so that a sweep that is cut short has tried every setting.
     wanted = [
@@ -164,7 +164,7 @@ def resolve_for_sweep(home: Home, request: Request, values: Mapping[str, Any]) -
 
 
 def with_seed(config: Config, seed: int) -> Config:
-    return with_values(config, {"run.seed": check_value("run.seed", seed)})
+    return with_values(config, {"run.seed": check_value("run.seed", seed), "race": None})
 
 
 def check_sweep_name(home: Home, name: str) -> None:

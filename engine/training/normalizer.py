@@ -15,7 +15,7 @@ class Normalizer:
         seen = inputs.observations
         size = seen.numbers if inputs.form == "normalized" else 0
         self._columns = slice(seen.pixels, seen.pixels + size)
-        self.active = size > 0
+        self.active, self._floor = size > 0, config.env.normalize_floor
         self._tied = _tied_columns(config, seen) if self.active else []
         self.restore({"count": 0, "mean": np.zeros(size), "variance": np.ones(size)})
 
@@ -35,11 +35,8 @@ class Normalizer:
         for columns in self._tied:
             variance[columns] = variance[columns].mean(0) + mean[columns].var(0)
             mean[columns] = mean[columns].mean(0)
-        size = np.sqrt(variance) + np.abs(mean)
-        # The floor prevents a division by zero, and must not drown values that are tiny in their own units.
-        floor = np.where((size > 1e-30) & (size < 1e-6), size / 100, 1e-8)
         # The last term keeps float32's rounding of a constant from being blown up into a signal.
-        deviation = np.sqrt(variance) + floor + 1e-6 * np.abs(mean)
+        deviation = np.sqrt(variance) + self._floor + 1e-6 * np.abs(mean)
         self.scaling = Scaling(mean.astype(np.float32), (1 / deviation).astype(np.float32))
 
 

@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 import msgspec
 
@@ -38,8 +39,10 @@ def settle_if_code_changed(run: Run, race: Race) -> None:
     if not has_new_version(run):
         return
     leader = standings.ranked(race)[0]
-    if saved := list_checkpoints(race_files.folder_of(run, race, leader.name)):
-        leader.steps = saved[-1].env_steps
+    if list_checkpoints(race_files.folder_of(run, race, leader.name)):
+        for entrant in race.racing:
+            own = list_checkpoints(race_files.folder_of(run, race, entrant.name))
+            entrant.steps = own[-1].env_steps if own else 0
         race_files.decide(run, race, leader.name, standings.reason(race, leader, "the code changed during the race"))
     else:
         race.entrants = [Entrant(entrant.name, entrant.heat_steps) for entrant in race.entrants]
@@ -56,6 +59,7 @@ class Racing:
         self._threads, self._halt = ThreadPoolExecutor(len(race.entrants)), threading.Event()
         self._going: dict[str, Future[None]] = {}
         self._trainers: dict[str, Trainer] = {}
+        race_files.withdraw_decision(run, race)
         try:
             for entrant in race.racing:
                 folder = race_files.folder_of(run, race, entrant.name)
@@ -82,6 +86,7 @@ class Racing:
         leader = standings.ranked(race)[0]
         while len(race.racing) > 1 and not cause:
             yield from self._heat()
+            self.save()
             results = {name: trainer.evaluator.peek() for name, trainer in self._trainers.items()}
             solvers = [name for name, trainer in self._trainers.items() if trainer.evaluator.solved]
             if all(self._has_run(entrant) for entrant in race.racing):
@@ -94,10 +99,11 @@ class Racing:
             order = standings.ranked(race)
             leader = next((entrant for entrant in order if entrant.name in solvers), order[0])
             cause = "it solved the task" if solvers else "the budget ran out" if self._is_spent() else ""
-            self.save()
-            for entrant in [] if cause else standings.losers(race):
-                self._drop(entrant)
-            race_files.write_race(self._run, race)
+            # A last heat is recorded only together with the decision, so that a kill cannot part the two.
+            if not cause:
+                for entrant in standings.losers(race):
+                    self._drop(entrant)
+                race_files.write_race(self._run, race)
         for entrant in race.racing:
             if entrant is not leader:
                 self._drop(entrant)
@@ -114,9 +120,9 @@ class Racing:
 
     def save(self, *, kept: bool = False) -> None:
         self._pause()
-        for name, trainer in self._trainers.items():
-            with speaking_as(name):
-                trainer.save(kept=kept)
+        for entrant in self._race.racing:
+            with self._dropping_if_diverged(entrant), speaking_as(entrant.name):
+                self._trainers[entrant.name].save(kept=kept)
         self._count()
         self.saved_at = self._stopwatch.read()
 
@@ -206,8 +212,13 @@ class Racing:
                 trainer.flush()
 
     def _collect(self, entrant: Entrant) -> None:
-        try:
+        with self._dropping_if_diverged(entrant):
             self._going.pop(entrant.name).result()
+
+    @contextmanager
+    def _dropping_if_diverged(self, entrant: Entrant) -> Iterator[None]:
+        try:
+            yield
         except Diverged as error:
             if len(self._race.racing) == 1:
                 raise

@@ -139,7 +139,8 @@ class Trainer:
         state = self._saver.load(self.config).state
         self.recorder.close()
         self.recorder = self.rounds.recorder = Recorder(self.config, run, state, Superseded(run))
-        self._earlier_split = {part: self._earlier_split.get(part, 0) + time for part, time in time_split.items()}
+        for part, seconds in time_split.items():
+            self._earlier_split[part] = self._earlier_split.get(part, 0) + seconds
 
     def snapshot(self) -> Policy:
         return self.rounds.snapshot()

@@ -96,6 +96,8 @@ class Worker:
         if status.python:
             log.info(f"The environment runs in {status.python}.")
         notices = code_notices(run, config)
+        if config.race and not status.race:
+            notices.append(f"This repeats a race's winner, so it counts the losers' {config.race.steps:,} steps too.")
         trainer = heartbeat.trainer = self._open()
         run.write_origin(status)
         facts = trainer.facts
@@ -115,7 +117,7 @@ class Worker:
         if config.run.final_video:
             self._record_video(trainer)
         status.ending = trainer.ending or "budget"
-        log.info(f"Finished: {ENDINGS[status.ending]}.")
+        log.info(f"Finished. {ENDINGS[status.ending].capitalize()}.")
         return "finished"
 
     def _open(self) -> Trainer | Racing:

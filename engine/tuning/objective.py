@@ -27,6 +27,7 @@ def budget(config: Config) -> tuple[Axis, float]:
 
 def trial_config(config: Config) -> Config:
     """With enough evaluations for a curve, and without checks of the target unless they can end the run."""
+    config = with_values(config, {"race": None})
     if not config.run.stop_when_solved:
         config = with_values(config, {"eval.target": None})
     if config.run.steps:

@@ -56,8 +56,8 @@ def tune(
     home = pool.home
     if resolve_for_sweep(home, request, {}).run.patience and "run.patience" not in request.values:
         # Trials are compared over one budget.
-        request = Request(request.source, {**request.values, "run.steps": default_values("any")["run.steps"]})
-    plan = _plan(home, request, space)
+        request = request.with_defaults({"run.steps": default_values("any")["run.steps"]})
+    plan = plan_for(home, request, space)
     base, space = trial_config(resolve_for_sweep(home, request, plan.recipes[0])), plan.spaces[0]
     budget(base)
     new_seeds = [check_value("run.seed", base.run.seed + 1 + offset) for offset in range(seeds)]
@@ -95,7 +95,7 @@ def tune(
     return Tuned(name, outcomes, winner, preset, winner_score, baseline_score, comparison)
 
 
-def _plan(home: Home, request: Request, space: Space | None) -> Plan:
+def plan_for(home: Home, request: Request, space: Space | None) -> Plan:
     searched = {key: options[0] for key, options in (space or {}).items()}
     recipes = [each.values for each in open_recipes(Request(request.source, request.values | searched), home.path)]
     plan = Plan([{key: recipe[key] for key in recipe if key not in request.values} for recipe in recipes] or [{}], [])

@@ -57,6 +57,8 @@ class Source:
                 self._take(read_policy(self._run.live_file), LIVE)
 
     def _take(self, policy: Policy, label: str) -> None:
-        self.policy = self.policy or _Changing(policy.spec, policy.weights, policy.scaling)
+        # In a race, another recipe may have taken the lead.
+        if not self.policy or self.policy.spec != policy.spec:
+            self.policy = _Changing(policy.spec, policy.weights, policy.scaling)
         self.policy.adopt(policy)
         self.label = label

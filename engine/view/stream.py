@@ -66,7 +66,7 @@ class Stream:
             due = max(due, time.monotonic() - 0.25) + (_SECONDS_AFTER_EPISODE if moment.over else 1 / rate)
             self._wait_until(due)
             self._source.update()
-            if (label, skips) != (self._source.label, self._view.skips):
+            if (label, skips) != (self._source.label, self._view.skips) or policy is not self._source.policy:
                 return
             if label == LIVE and is_stuck():
                 return

@@ -134,7 +134,7 @@ def test_a_new_q_network_reads_a_grid_with_a_convolution(deck):
 
 @pytest.mark.parametrize("mode", ["xla", "graph"])
 def test_divergence_stops_the_run(deck, mode):
-    values = quick("dqn", False, "Faulty", **{"run.mode": mode, "eval.every": 0})
+    values = quick("dqn", False, "Faulty", **{"run.mode": mode, "eval.every": 0, "env.normalize_rewards": False})
     del values["env.kwargs.continuous"]
     run = deck.create("diverging", {**values, "env.kwargs": {"fault": "huge", "trigger": str(toys.__file__)}})
     with pytest.raises(RunError, match=r"diverged at step \d+: NaN or infinity in loss"):

@@ -8,6 +8,7 @@ from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.planning.costs import step_class
 from gymdeck.engine.planning.lineup import line_up
 from gymdeck.engine.planning.resolve import resolve
+from gymdeck.engine.runs.sweep import store_sweep
 from tests.support import problem
 
 
@@ -49,6 +50,16 @@ def test_presets_and_settings_in_the_rewards_units_leave_rewards_alone():
     assert not resolve(drift({"env.reward_scale": 0.01})).env.normalize_rewards
     preset = resolve(Request("pendulum", problem("Drift")))
     assert not (preset.env.normalize_rewards or preset.eval.spacing or preset.run.patience or preset.explore.hold > 1)
+
+
+def test_the_users_settings_keep_their_meaning(deck):
+    agent = resolve(drift({"agent.layers": [256], "agent.dropped_quantiles": 8, "agent.learning_rate": 0.003})).agent
+    assert (agent.critic_layers, agent.quantiles, agent.learning_rate_schedule) == ((), 10, "constant")
+    assert resolve(drift({"agent.temperature": 0.5})).env.normalize_rewards
+    short = resolve(drift({"run.steps": 3500}, length=1000))
+    assert (short.env.action_repeat, short.replay.warmup) == (1, 1000)
+    (run,) = store_sweep(deck.home, drift({"agent.n_step": 5, "run.steps": 50_000}, length=1000), {}).runs
+    assert (run.config().env.action_repeat, run.config().agent.n_step) == (3, 5)
 
 
 def test_a_run_that_starts_from_another_takes_its_recipe(deck):

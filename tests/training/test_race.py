@@ -6,22 +6,24 @@ from pathlib import Path
 
 import pytest
 
+from gymdeck.engine.analysis.history import when_solved
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.planning.lineup import Lineup
 from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs import control, race_files
 from gymdeck.engine.runs.create import store_run
 from gymdeck.engine.runs.race import Entrant, Race
+from gymdeck.engine.runs.race_files import write_race
 from gymdeck.engine.runs.tables import read_rows
 from gymdeck.engine.training import standings
 from gymdeck.engine.training.racing import Racing
 from gymdeck.engine.training.stopwatch import Stopwatch
 from tests.support import contents, outcome, toy
 
-ECHO = {"env.id": toy("Echo"), "eval.every": 2000, "eval.episodes": 8, "run.steps": 40_000, "log.every": 1000}
+ECHO = {"env.id": toy("Echo"), "eval.every": 500, "eval.episodes": 8, "run.steps": 10_000, "log.every": 250}
 # The guess never leaves its first action, so the second entrant wins.
 TABLES = {
-    "stuck": {"agent.name": "q-learning", "explore.epsilon": 0.0, "agent.learning_rate": 1e-9, "table.initial_value": -1.0},
+    "stuck": {"agent.name": "q-learning", "explore.epsilon": 0.0, "agent.learning_rate": 1e-9},
     "table": {"agent.name": "q-learning"},
     "chance": {"agent.name": "random"},
 }
@@ -60,15 +62,16 @@ def test_kills_pauses_and_a_repeat_give_the_same_run(deck, monkeypatch):
     assert status.race.reason in printed and "Heat 1: stuck" in said
     # The budget includes the losers' steps, and the run's files are the winner's alone.
     losers = sum(entrant.steps for entrant in status.race.entrants if entrant.out)
-    assert losers == calm.config().race.steps > 12_000 and 40_000 <= status.env_steps < 40_100
-    assert sum(row["length"] for row in read_rows(calm, "episodes")) == pytest.approx(40_000 - losers, abs=200)
+    assert losers == calm.config().race.steps > 3000 and 10_000 <= status.env_steps < 10_100
+    assert sum(row["length"] for row in read_rows(calm, "episodes")) == pytest.approx(10_000 - losers, abs=200)
     assert [row["mean_return"] for row in read_rows(calm, "evaluations")][:3] == status.race.entrants[1].scores[:3]
     assert {folder.name for folder in calm.entrants.iterdir()} == {"stuck", "chance"}
 
     deck.call("train", calm.config_file, "--name", "again")
     again = deck.home.run("again")
     assert outcome(again) == outcome(calm) and again.status().race is None
-    assert resolve(Request(str(calm.config_file), {"run.seed": 1})).race is None
+    for other in ({"run.seed": 1}, {"agent.gamma": 0.5}, {"run.steps": 1000}):
+        assert resolve(Request(str(calm.config_file), other)).race is None
 
     shaken = enter(deck, "shaken")
     worker = control.launch(shaken)
@@ -105,11 +108,28 @@ def test_networks_that_share_a_worker_learn_as_they_would_alone(deck):
         "dqn": {"agent.name": "dqn", "agent.learning_rate": 1e-8, **small},
         "ppo": {"agent.name": "ppo", **small},
     }
-    run = enter(deck, "raced", recipes, ECHO | {"eval.target": 4.9, "eval.target_episodes": 10})
+    run = enter(
+        deck,
+        "raced",
+        recipes,
+        ECHO | {"eval.every": 2000, "run.steps": 0, "eval.target": 4.9, "eval.target_episodes": 10},
+    )
     status = deck.json("resume", "raced")
     assert (status["agent"], status["ending"]) == ("ppo", "solved") and "it solved" in status["race"]["reason"]
+    assert when_solved(run).env_steps == status["env_steps"]
     deck.call("train", run.config_file, "--name", "again")
     assert outcome(deck.home.run("again")) == outcome(run)
+
+
+def test_a_kill_just_before_the_decision_costs_no_heat(deck, monkeypatch):
+    run = enter(deck, "run", task=ECHO | {"run.steps": 3500})
+    racing = Racing(run, race_files.read_race(run), Stopwatch(0))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(race_files, "write_race", lambda run, race: 1 / (not race.chosen) and write_race(run, race))
+        list(racing.work())
+    racing.close()
+    status = deck.json("resume", "run")
+    assert 3500 <= status["env_steps"] < 3600 and "the budget ran out" in status["race"]["reason"]
 
 
 def test_mended_code_ends_a_race_that_has_saved(deck, tmp_path):

@@ -82,11 +82,11 @@ def test_a_plateau_needs_patience_half_the_run_and_five_evaluations():
 
 
 def test_a_run_without_a_budget_says_that_it_stopped_improving_and_spaces_its_evaluations(deck):
-    values = ("eval.every=500", "eval.episodes=50", "eval.spacing=8", "run.patience=5000")
+    values = ("eval.every=500", "eval.episodes=50", "eval.spacing=4", "run.patience=2000")
     words = [word for value in values for word in ("--set", value)]
     printed, _ = deck.call("train", "--env", toy("Echo"), "--agent", "q-learning", "--name", "run", *words)
     assert "finished (stopped improving)" in printed and deck.json("show", "run")["ending"] == "plateau"
     steps = [row["env_steps"] for row in read_rows(deck.home.run("run"), "evaluations")]
     # An evaluation plays 250 steps.
-    assert np.diff(steps[1:-1]) == pytest.approx(2000, abs=20)
-    assert deck.json("resume", "run", "--steps", 30_000)["ending"] == "budget"
+    assert np.diff(steps[1:-1]) == pytest.approx(1000, abs=20)
+    assert deck.json("resume", "run", "--steps", 10_000)["ending"] == "budget"

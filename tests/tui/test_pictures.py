@@ -7,11 +7,16 @@ import pytest
 from gymdeck.engine.policy.player import Player
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.policies import load_policy
+from gymdeck.engine.runs.race import Entrant, Race
 from gymdeck.engine.tasks.built_in.walker_drawing import draw_walker
 from gymdeck.engine.tasks.catalog import family_of
 from gymdeck.engine.view.cells import GLYPHS, fit, to_cells
 from gymdeck.engine.view.grids import draw_grid
 from gymdeck.engine.view.messages import View
+from gymdeck.engine.view.source import Source
+from gymdeck.tui.theme import DARK
+from gymdeck.tui.widgets.race_view import draw_race
+from tests.support import LAKE, train_here
 
 
 def pixels_of(picture):
@@ -74,3 +79,22 @@ def test_a_grid_shows_the_greedy_action_and_its_value(deck):
     assert large[9:11] == [["←", "↓"], ["hole", "0.00", "0.75", "goal"]]
     assert lines(8, 4) == [["●", "→", "←", "←"], ["←", "×", "←", "×"], ["←", "←", "←", "×"], ["×", "←", "↓", "G"]]
     assert draw_grid(board, policy, View(7, 4)) is None
+
+
+@pytest.mark.parametrize(("width", "height"), [(30, 2), (76, 6), (150, 25)])
+def test_a_race_fits_its_pane(width, height):
+    race = Race([Entrant("tqc", scores=[-5, 20], steps=900), Entrant("ppo-repeat-4", scores=[-7, 1e6], out=True)])
+    lines = draw_race(race, width, height, DARK)
+    assert len(lines) == height and {line.cell_len for line in lines} == {width}
+    assert "heat 3" in lines[0].plain and "20" in lines[1].plain
+
+
+def test_the_live_view_takes_up_another_recipe(deck):
+    def policy(name, repeat):
+        run = deck.create(name, {**LAKE, "run.steps": 100, "env.action_repeat": repeat})
+        return train_here(run).snapshot()
+
+    policy("first", 1)
+    source = Source(deck.home.run("first"), "last")
+    source._take(policy("second", 3), "live")
+    assert source.policy.spec.action_repeat == 3

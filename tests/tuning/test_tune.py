@@ -15,8 +15,9 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.pool import Pool
 from gymdeck.engine.runs.sweep import resolve_for_sweep
 from gymdeck.engine.tuning.objective import running_scores
-from gymdeck.engine.tuning.search import Search
+from gymdeck.engine.tuning.search import Plan, Search
 from gymdeck.engine.tuning.space import Range, default_space, parse_space, suggest_values
+from gymdeck.engine.tuning.tune import plan_for
 from tests.support import toy
 
 
@@ -81,7 +82,9 @@ def open_search(deck, tmp_path, monkeypatch):
     monkeypatch.setattr("gymdeck.engine.tuning.search.POLL_SECONDS", 0)
     request = Request(None, {"env.id": toy("Echo"), "agent.name": "q-learning", "run.steps": 1000})
     base = resolve_for_sweep(deck.home, request, {})
-    return lambda: Search(Pretend(deck.home), tmp_path / "s.jsonl", request, {"agent.gamma": Range(0.0, 1.0)}, base)
+    return lambda: Search(
+        Pretend(deck.home), tmp_path / "s.jsonl", request, Plan([{}], [{"agent.gamma": Range(0.0, 1.0)}]), base
+    )
 
 
 @pytest.mark.parametrize("lost", [1, 20])
@@ -113,6 +116,19 @@ def test_trials_below_the_median_are_stopped_early(deck, open_search):
         earlier = sorted(each.score for each in outcomes[: outcome.number] if each.state == "complete")
         assert outcome.score < earlier[len(earlier) // 2]
         assert deck.home.run(outcome.run).status().state == "stopped"
+
+
+def test_the_races_recipes_are_the_first_trials_and_the_best_is_searched(deck, tmp_path, monkeypatch):
+    monkeypatch.setattr("gymdeck.engine.tuning.search.POLL_SECONDS", 0)
+    request = Request(None, {"env.id": toy("Echo"), "run.steps": 1000})
+    plan = plan_for(deck.home, request, {"agent.learning_rate": Range(0.1, 0.2)})
+    assert plan.recipes == [{"agent.name": "q-learning"}, {"agent.name": "ppo"}]
+    plan.recipes[0]["agent.gamma"], plan.recipes[1]["agent.gamma"] = 0.5, 0.9
+    search = Search(Pretend(deck.home), tmp_path / "s.jsonl", request, plan, resolve_for_sweep(deck.home, request, {}))
+    search.run(3, lambda outcome: None)
+    first, second, third = (outcome.values for outcome in search.outcomes())
+    assert [first, second] == plan.recipes and third.keys() - second.keys() == {"agent.learning_rate"}
+    assert third["agent.name"] == "ppo"
 
 
 def test_tuning_resumes_checks_its_winner_on_new_seeds_and_saves_it(deck):

@@ -75,6 +75,10 @@ class EnvSettings(Section, frozen=True):
             shapes_weights=True,
         ),
     ] = True
+    normalize_floor: Annotated[
+        float,
+        doc("Added to that deviation, so smaller variations count as noise.", role="recipe", ge=1e-30, le=1e6),
+    ] = 1e-8
     image_shrink: Annotated[
         int,
         doc(
