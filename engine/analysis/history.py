@@ -44,7 +44,9 @@ def read_history(run: Run, returns: Returns) -> History:
 
 def _with_race(run: Run, steps: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The counts with those of a race's losers, who trained beside the winner. Later rows have their steps already."""
-    if b"[race]" not in run.config_file.read_bytes() or not (race := run.config().race):  # Parsing takes longer.
+    # Parsing every config again would slow down a comparison of many runs.
+    raced = run.config_file.exists() and b"[race]" in run.config_file.read_bytes()
+    if not (race := raced and run.config().race):
         return steps, episodes
     share = np.minimum(steps / max(1, race.step), 1)
     return steps + np.round(share * race.steps) * (steps <= race.step), episodes + np.round(share * race.episodes)

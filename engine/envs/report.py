@@ -53,6 +53,8 @@ class Report(Struct):
     fingerprinted: list[str]
     variables: list[str]
     notes: list[str]
+    # Those that it would race, if there are several.
+    recipes: list[str] = []
 
 
 def report_on(config: Config, seconds: float) -> Report:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gymdeck.engine.config.agents import CUSTOM, agent_info, agent_kind
 from gymdeck.engine.config.presets import default_values
 from gymdeck.engine.config.request import BUDGETS
+from gymdeck.engine.config.schema import SETTINGS
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.spec import EnvironmentSpec
@@ -34,7 +35,7 @@ _SHORT_WARMUPS = (1000, 2500)
 _MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
-_EVALUATION_SHARE, _EPISODES = 1 / 16, (2, 100)
+_EVALUATION_SHARE, _EPISODES = 1 / 20, (2, 100)
 # An environment with a history is made anew for each evaluation.
 _RESTARTING = 2
 _PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
@@ -68,13 +69,15 @@ def learning_defaults(
     info, horizon = agent_info(agent), measured.survey.horizon
     defaults: dict[str, Any] = {"eval.episodes": evaluation_episodes(measured)}
     # Hindsight finds sparse rewards by itself, and trains on ones that the run may never have seen.
-    if not info.neural or agent_kind(agent) == CUSTOM or "goals" in kinds:
+    if agent_kind(agent) == CUSTOM or "goals" in kinds:
+        return defaults
+    if SETTINGS["explore.until_reward"].applies_to(agent):
+        defaults |= {"explore.hold": _LONGEST_HOLD, "explore.until_reward": True}
+    if not info.neural:
         return defaults
     defaults["env.normalize_floor"] = _NORMALIZE_FLOOR
     if values.get("env.normalize_rewards", not values.keys() & set(_IN_REWARD_UNITS)):
         defaults |= default_values("auto")
-    if info.experience == "replay":
-        defaults |= {"explore.hold": _LONGEST_HOLD, "explore.until_reward": True}
     if horizon:
         defaults["agent.gamma"] = _gamma(horizon / values.get("env.action_repeat", 1), measured.survey.times_out)
     # Memory and images have recipes of their own.

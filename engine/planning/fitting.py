@@ -58,8 +58,8 @@ def found_features(task: Config, agent: str, traits: Traits, values: Mapping[str
 
 def check_actions(config: Config, actions: ActionSpec) -> None:
     agent, env = config.agent.name, config.env.id
-    if not _takes(agent, actions):
-        fitting = ", ".join(name for name in AGENTS if _takes(name, actions))
+    if not takes(agent, actions):
+        fitting = ", ".join(name for name in AGENTS if takes(name, actions))
         needed = agent_info(agent).actions
         if not actions.size and needed != "continuous":
             cause = f"{agent} takes up to {MOST_COMBINATIONS:,} combinations of choices, and {env} has more"
@@ -76,7 +76,7 @@ def check_actions(config: Config, actions: ActionSpec) -> None:
         raise InputError("Your own agent cannot use action masks. Use a built-in one, or --set env.masks=false.")
 
 
-def _takes(agent: str, actions: ActionSpec) -> bool:
+def takes(agent: str, actions: ActionSpec) -> bool:
     discrete = not actions.size and (len(actions.counts) == 1 or math.prod(actions.counts) <= MOST_COMBINATIONS)
     taken = {"continuous": actions.continuous, "discrete": discrete, "either": actions.continuous or discrete}
     return taken.get(agent_info(agent).actions, True)

@@ -12,8 +12,8 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.memory import fits_in_memory
 from gymdeck.engine.planning.resolve import open_recipes, resolve
 
-# A heat with fewer decisions says nothing of a recipe.
-_LEAST_DECISIONS = {"replay": 1500, "rollout": 4000}
+# A heat with fewer decisions says nothing of a recipe: of an off-policy one, and of PPO.
+_LEAST_DECISIONS = (1500, 4000)
 # With fewer heats in the budget, the race would take most of it.
 _LEAST_HEATS, _LEAST_SECONDS = 23, 40
 
@@ -33,7 +33,7 @@ def line_up(request: Request, home: Path | None = None) -> Lineup:
     guess, recipes = resolve(request, home), open_recipes(request, home)
     alone = {recipes[0].name if recipes else "": guess}
     if len(recipes) < 2:
-        return Lineup(alone, "no other recipe suits this environment and these settings")
+        return Lineup(alone, "the others do not suit these spaces or settings")
     if not guess.eval.every:
         return Lineup(alone, "a race needs evaluations")
     if tried(guess).traits.exclusive == "machine":
@@ -58,5 +58,6 @@ def line_up(request: Request, home: Path | None = None) -> Lineup:
 
 def _has_a_chance(config: Config) -> bool:
     heat, steps = config.eval.every, config.run.steps
-    least = _LEAST_DECISIONS[agent_info(config.agent.name).experience] * config.env.action_repeat
+    on_policy = "ppo" in agent_info(config.agent.name).features
+    least = _LEAST_DECISIONS[on_policy] * config.env.action_repeat
     return heat >= least and (not steps or steps >= _LEAST_HEATS * heat)

@@ -7,6 +7,7 @@ from gymdeck.engine.config.agents import agent_info
 from gymdeck.engine.config.schema import SETTINGS
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.planning.derived import Measured
+from gymdeck.engine.planning.fitting import takes
 
 # Actions are worth repeating where observations change little in a step, and random play lasts long enough.
 _SMOOTH, _LEAST_LENGTH, _LEAST_HORIZON = 0.7, 50, 200
@@ -29,10 +30,7 @@ def recipes(agent: str, given: Mapping[str, Any], env_spec: EnvironmentSpec, mea
     seen, traits = env_spec.observations, measured.traits
     if seen.image or traits.goals or given.keys() & set(_DECIDING):
         return [plain]
-    # A table is exact, unless states have parts that a network could generalise over.
-    if not agent_info(agent).neural and len(seen.counts) == 1:
-        return [plain]
-    found = [plain, Recipe("ppo", {"agent.name": "ppo"})]
+    found = [plain, *(Recipe(name, {"agent.name": name}) for name in ("dqn", "ppo") if takes(name, env_spec.actions))]
     length, horizon = survey.length or _LONG, survey.horizon or _USUAL_HORIZON
     smooth = survey.smoothness >= _SMOOTH and length >= _LEAST_LENGTH and horizon >= _LEAST_HORIZON
     stretch = min(max(1, round(horizon / _USUAL_HORIZON)), _MOST_STRETCH)

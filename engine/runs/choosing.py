@@ -43,7 +43,7 @@ def choose(home: Home, request: Request, report: Callable[[Status], None] | None
     race = race_of(lineup)
     assert race
     if not race.chosen:
-        name = hashlib.sha256(msgspec.json.encode(identity(lineup.first), order="sorted")).hexdigest()[:12]
+        name = "race-" + hashlib.sha256(msgspec.json.encode(identity(lineup.first), order="sorted")).hexdigest()[:12]
         pilots = Home(home.path / ".races")
         record, folder = pilots.path / f"{name}.json", pilots.path / name
         if not record.exists():

@@ -42,7 +42,7 @@ class Outcome(msgspec.Struct):
 
 
 class Plan(NamedTuple):
-    """With several recipes, each is first tried as it is. The search then goes on in the best one's space."""
+    """Each recipe is first tried as it is. The search then goes on in the best one's space."""
 
     # The settings of each. A request that has a preset or an agent is a single recipe, with none.
     recipes: list[dict[str, Any]]
@@ -50,7 +50,7 @@ class Plan(NamedTuple):
 
     @property
     def openers(self) -> int:
-        return len(self.recipes) if len(self.recipes) > 1 else 0
+        return len(self.recipes) if any(self.recipes) else 0
 
 
 class _Going(NamedTuple):

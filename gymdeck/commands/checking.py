@@ -36,10 +36,12 @@ def check(
     """Try an environment, and report on it. Trains nothing."""
     from gymdeck.engine.config.request import build_request
     from gymdeck.engine.envs.report import report_on
-    from gymdeck.engine.planning.resolve import resolve
+    from gymdeck.engine.planning.lineup import line_up
 
     request = build_request(source, settings or [], env, python=python)
-    report = report_on(resolve(request, Home(home).path), seconds)
+    lineup = line_up(request, Home(home).path)
+    report = report_on(lineup.first, seconds)
+    report.recipes = list(lineup.configs) if len(lineup.configs) > 1 else []
     if as_json:
         print_json(report)
     else:
@@ -81,6 +83,7 @@ def _rows(report: Report) -> list[tuple[str, str]]:
             resume if report.repeatable else "restarts episodes in progress: a seed does not repeat one",
         ),
         ("training", f"{report.agent}, with env.count = {report.copies} and env.processes = {report.processes}"),
+        ("race", ", ".join(report.recipes)),
         ("frozen", _some(report.copied)),
         ("fingerprinted", _some(report.fingerprinted)),
         ("variables", _some(report.variables)),

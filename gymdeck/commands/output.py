@@ -34,7 +34,7 @@ def print_status(status: Status, as_json: bool) -> None:
         "state": status.state + (f" (pid {status.pid})" if status.pid else "") + ending,
         "error": status.error,
         "task": f"{status.agent} on {status.env}, seed {status.seed}",
-        "recipe": status.race and (status.race.reason or f"racing, {status.race.standings()}"),
+        "recipe": status.race and (status.race.reason or f"not yet chosen: {status.race.standings()}"),
         "python": status.python,
         "trained": f"{status.env_steps:,} steps, {status.episodes:,} episodes, {status.updates:,} updates",
         "time": duration(status.seconds),

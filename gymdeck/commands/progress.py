@@ -16,10 +16,10 @@ _SECONDS_BETWEEN_LINES = 10
 def progress_bar() -> Iterator[Callable[[Status], None]]:
     """A function that shows a status: as a bar on a terminal, and otherwise as a line now and then."""
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+    from rich.progress import BarColumn, Progress, TextColumn
 
     text = TextColumn("{task.description}", markup=False)
-    columns = (BarColumn(bar_width=16), TaskProgressColumn(), text)
+    columns = (BarColumn(bar_width=16), text)
     bar = Progress(
         *columns,
         console=Console(stderr=True),
@@ -39,10 +39,12 @@ def progress_bar() -> Iterator[Callable[[Status], None]]:
                 note(notice)
         if not (bar.disable or bar.live.is_started):
             bar.start()
-        bar.update(task, completed=status.progress, description=_describe(status), refresh=True)
+        # A run without a budget has no share to show.
+        share = f"{status.progress:.0%} " if status.progress else ""
+        bar.update(task, completed=status.progress, description=share + _describe(status), refresh=True)
         if bar.disable and time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
             last_line = time.monotonic()
-            note(f"{status.name}: {status.progress:.0%} {_describe(status)}")
+            note(f"{status.name}: {share}{_describe(status)}")
 
     try:
         yield show
@@ -58,7 +60,7 @@ def _describe(status: Status) -> str:
         return f"racing {', '.join(each.name for each in status.race.racing)}, heat {status.race.heats + 1}"
     progress = f"{status.env_steps:,} steps, return {number(status.recent_return)}, best {number(status.best_return)}"
     if status.seconds_left is None:
-        return progress
+        return progress if status.progress else f"{progress}; it ends when solved or no longer improving"
     bound = "" if status.target is None else "at most "
     return f"{bound}{duration(status.seconds_left)} left, {progress}"
 

@@ -146,8 +146,9 @@ def test_mended_code_ends_a_race_that_has_saved(deck, tmp_path):
 
 
 def test_a_sweep_chooses_once_and_finds_its_choice_again(deck):
-    words = ("sweep", "--env", toy("Echo"), "--seeds", 2, "--set", "eval.every=4000", "--set", "eval.target=4.9")
+    # The heats are too short for PPO.
+    words = ("sweep", "--env", toy("Echo"), "--seeds", 2, "--set", "eval.every=1500", "--set", "eval.target=4.9")
     races = [run["race"] for run in deck.json(*words, "--wait")["runs"]]
-    assert races[0] == races[1] and [each["name"] for each in races[0]["entrants"]] == ["q-learning", "ppo"]
+    assert races[0] == races[1] and [each["name"] for each in races[0]["entrants"]] == ["q-learning", "dqn"]
     assert deck.json(*words)["queued"] == []
     assert len(deck.json("ls")) == 2 and not any(deck.home.run(name).config().race for name in deck.home.names())

@@ -122,13 +122,13 @@ def test_the_races_recipes_are_the_first_trials_and_the_best_is_searched(deck, t
     monkeypatch.setattr("gymdeck.engine.tuning.search.POLL_SECONDS", 0)
     request = Request(None, {"env.id": toy("Echo"), "run.steps": 1000})
     plan = plan_for(deck.home, request, {"agent.learning_rate": Range(0.1, 0.2)})
-    assert plan.recipes == [{"agent.name": "q-learning"}, {"agent.name": "ppo"}]
-    plan.recipes[0]["agent.gamma"], plan.recipes[1]["agent.gamma"] = 0.5, 0.9
+    assert plan.recipes == [{"agent.name": name} for name in ("q-learning", "dqn", "ppo")]
+    for recipe, score in zip(plan.recipes, (0.5, 0.9, 0.7), strict=True):
+        recipe["agent.gamma"] = score
     search = Search(Pretend(deck.home), tmp_path / "s.jsonl", request, plan, resolve_for_sweep(deck.home, request, {}))
-    search.run(3, lambda outcome: None)
-    first, second, third = (outcome.values for outcome in search.outcomes())
-    assert [first, second] == plan.recipes and third.keys() - second.keys() == {"agent.learning_rate"}
-    assert third["agent.name"] == "ppo"
+    search.run(4, lambda outcome: None)
+    *first, last = (outcome.values for outcome in search.outcomes())
+    assert first == plan.recipes and last["agent.name"] == "dqn" and "agent.learning_rate" in last
 
 
 def test_tuning_resumes_checks_its_winner_on_new_seeds_and_saves_it(deck):

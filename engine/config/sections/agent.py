@@ -226,7 +226,8 @@ class ExploreSettings(Section, frozen=True):
         doc("The most decisions that a random action lasts, in the warm-up too. Not with masks.", ge=1, le=10**5),
     ] = 1
     until_reward: Annotated[
-        bool, doc("Act at random for as long as all rewards have been the same.", agents=OFF_POLICY)
+        bool,
+        doc("Act at random for as long as all rewards have been the same.", agents=(*OFF_POLICY, *having("table"))),
     ] = False
     gaussian: Annotated[
         float, doc("Standard deviation of Gaussian noise on continuous actions.", live=True, ge=0, le=10)
