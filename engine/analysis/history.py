@@ -38,18 +38,10 @@ def read_history(run: Run, returns: Returns) -> History:
     with _reading(run, source):
         rows = [[row[name] for name in names] for row in read_rows(run, source)]
     table = np.array(rows, float).reshape(-1, len(names))
-    steps, episodes, *rest = table[np.isfinite(table).all(1)].T
-    return History(*_with_race(run, steps, episodes), *rest)
-
-
-def _with_race(run: Run, steps: np.ndarray, episodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The counts with those of a race's losers, who trained beside the winner. Later rows have their steps already."""
-    # Parsing every config again would slow down a comparison of many runs.
-    raced = run.config_file.exists() and b"[race]" in run.config_file.read_bytes()
-    if not (race := raced and run.config().race):
-        return steps, episodes
-    share = np.minimum(steps / max(1, race.step), 1)
-    return steps + np.round(share * race.steps) * (steps <= race.step), episodes + np.round(share * race.episodes)
+    table = table[np.isfinite(table).all(1)]
+    if len(table) and (race := run.race_cost()):
+        table[:, :2] = [race.spread(*counts) for counts in table[:, :2]]
+    return History(*table.T)
 
 
 def final_score(run: Run, returns: Returns) -> float | None:
@@ -68,8 +60,8 @@ def when_solved(run: Run) -> Milestone | None:
     with _reading(run, "evaluations"):
         for row in read_rows(run, "evaluations"):
             if row.get("solved"):
-                steps, episodes = _with_race(run, np.array(row["env_steps"] or 0), np.array(row["episodes"] or 0))
-                return Milestone(int(steps), int(episodes), row["seconds"] or 0.0)
+                counts, race = (int(row["env_steps"] or 0), int(row["episodes"] or 0)), run.race_cost()
+                return Milestone(*(race.spread(*counts) if race else counts), row["seconds"] or 0.0)
     return None
 
 

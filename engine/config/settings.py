@@ -34,6 +34,11 @@ class RaceCost(Struct, frozen=True, forbid_unknown_fields=True):
     # The winner's `settings_mark`. With other settings or another seed, it would not be the run that raced.
     mark: str
 
+    def spread(self, steps: float, episodes: float = 0) -> tuple[int, int]:
+        """A row's counts with the losers', who trained beside the winner. Later rows have their steps already."""
+        share = min(steps / max(1, self.step), 1)
+        return round(steps + share * self.steps * (steps <= self.step)), round(episodes + share * self.episodes)
+
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     format: int = FORMAT

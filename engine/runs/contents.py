@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.status import Status
 
 if TYPE_CHECKING:
-    from gymdeck.engine.config.settings import Config
+    from gymdeck.engine.config.settings import Config, RaceCost
 
 Table = Literal["metrics", "episodes", "evaluations"]
 _decode_status: Callable[[bytes], Status] = msgspec.json.Decoder(Status).decode
@@ -49,6 +50,12 @@ class RunFolder:
         from gymdeck.engine.config.toml_file import read_config
 
         return read_config(self.config_file)
+
+    def race_cost(self) -> RaceCost | None:
+        """That of the config, which most runs can be spared the parsing of."""
+        with suppress(OSError, InputError):
+            return self.config().race if b"[race]" in self.config_file.read_bytes() else None
+        return None
 
     def written_status(self) -> Status | None:
         """What status.json holds, unless it is missing, damaged or another program's."""

@@ -19,7 +19,8 @@ class Metric(NamedTuple):
         return self.column.endswith("return")
 
     def points(self, record: RunFiles, axis: str = "env_steps") -> Points:
-        return record.tables[self.table].points(axis, self.column)
+        points, race = record.tables[self.table].points(axis, self.column), record.race
+        return [(race.spread(x)[0], y) for x, y in points] if race and axis == "env_steps" else points
 
     def diverged(self, record: RunFiles) -> bool:
         return record.tables[self.table].diverged(self.column)

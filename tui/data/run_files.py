@@ -2,10 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
 from gymdeck.tui.data.series import Series
+
+if TYPE_CHECKING:
+    from gymdeck.engine.config.settings import RaceCost
 
 MAX_LOG_BYTES = 1_000_000
 _LONGEST_LINE = 2000
@@ -47,6 +51,10 @@ class RunFiles:
         self.run = run
         self.tables = {table: Series(run.table_file(table)) for table in _TABLES}
         self.log = LogTail(run.log_file)
+        self.race: RaceCost | None = None
 
     def refresh_tables(self) -> bool:
-        return sum(series.refresh() for series in self.tables.values()) > 0
+        changed = sum(series.refresh() for series in self.tables.values()) > 0
+        if changed and not self.race:
+            self.race = self.run.race_cost()
+        return changed

@@ -158,7 +158,8 @@ class RunList(Rows[Status]):
             return Text(" ").join([*start, cell(" ".join((item.error or "").split()), width - name - 15, palette.bad)])
         share = 1.0 if item.state == "finished" else item.progress
         rest = [
-            bar(share, progress, colour, palette.line) + cell(f"{share:.0%}", 5, palette.muted, right=True),
+            bar(share, progress, colour, palette.line)
+            + cell(f"{share:.0%}" if share else "–", 5, palette.muted, right=True),
             *(cell(column.text(item), column.width, right=column.right) for column in columns),
             Text.assemble(" ", (sparkline(item.trend, trend), palette.accent)),
         ]
