@@ -17,7 +17,6 @@ from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.planning.memory import count_weights
-from gymdeck.engine.planning.spreading import WAITING_COPIES, waits
 from gymdeck.engine.policy.encoders import convolutions
 from gymdeck.engine.policy.inputs import Inputs
 
@@ -27,6 +26,8 @@ _CLASSES, _BOUNDS = (60e-6, 300e-6, 3e-3, 30e-3, 0.3), (170e-6, 1e-3, 10e-3, 0.1
 _DOUBT = 2.0
 # Choosing actions and exchanging a tick's messages.
 _TICK = 200e-6
+# Seeding an environment's generators, and noting what it carries over.
+RESET = 300e-6
 _UPDATE, _PER_WEIGHT_AND_SAMPLE = 100e-6, 0.2e-9
 # A convolution uses each weight at many places.
 _CONVOLUTION = 3
@@ -48,11 +49,6 @@ def step_class(config: Config, traits: Traits, home: Path | None) -> float:
             file.parent.mkdir(exist_ok=True)
             write_whole(file, str(chosen).encode(), durable=False)
     return chosen
-
-
-def shared_step(step: float, traits: Traits, copies: int = WAITING_COPIES) -> float:
-    """What a step costs among others. Copies that wait do so side by side."""
-    return step / copies if waits(traits) else step
 
 
 def update_seconds(config: Config, env_spec: EnvironmentSpec) -> float:

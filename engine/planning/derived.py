@@ -13,6 +13,7 @@ from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.envs.survey import Survey
 from gymdeck.engine.planning import costs
+from gymdeck.engine.planning.spreading import WAITING_COPIES, waits
 
 # A user who sets one of these has the rewards' own size in mind, so the rewards are left as they are.
 _IN_REWARD_UNITS = (
@@ -35,7 +36,7 @@ _SHORT_WARMUPS = (1000, 2500)
 _MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
-_EVALUATION_SHARE, _EPISODES = 1 / 20, (2, 100)
+_EVALUATION_SHARE, _EPISODES = 1 / 20, (2, 1000)
 # An environment with a history is made anew for each evaluation.
 _RESTARTING = 2
 _PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
@@ -49,7 +50,17 @@ class Measured(NamedTuple):
 
     @property
     def shared_step(self) -> float:
-        return costs.shared_step(self.step, self.traits)
+        return self.step_among(WAITING_COPIES)
+
+    @property
+    def typical_length(self) -> float:
+        """Episodes often grow as the agent learns, so this lies between the length of random play and the limit."""
+        longest = self.survey.horizon or 10 * (self.survey.length or 1000)
+        return math.sqrt(longest * min(longest, self.survey.length or longest))
+
+    def step_among(self, copies: int) -> float:
+        """What a step costs, with its share of a reset. Copies that wait do so side by side."""
+        return self.step / (copies if waits(self.traits) else 1) + costs.RESET / self.typical_length
 
     def budget_steps(self, values: Mapping[str, Any]) -> float:
         """About how many steps the budgets of steps and episodes allow."""
@@ -133,14 +144,8 @@ def heat_seconds(config: Config) -> float:
 
 def evaluation_episodes(measured: Measured) -> int:
     """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
-    survey = measured.survey
-    longest = survey.horizon or 10 * (survey.length or 1000)
-    # Episodes often grow as the agent learns.
-    typical = math.sqrt(longest * min(longest, survey.length or longest))
-    step = costs.shared_step(measured.step, measured.traits, 8)
-    return int(
-        costs.rounded(min(max(_EVALUATION_SHARE * _HEAT_SECONDS[1] / (typical * step), _EPISODES[0]), _EPISODES[1]))
-    )
+    affordable = _EVALUATION_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * measured.step_among(8))
+    return int(costs.rounded(min(max(affordable, _EPISODES[0]), _EPISODES[1])))
 
 
 def schedule(
@@ -149,7 +154,7 @@ def schedule(
     """When to evaluate, write rows and give up."""
     training = costs.training_seconds(config, env_spec, measured.shared_step)
     copies = 1 if measured.traits.history else min(8, config.env.count, config.eval.episodes)
-    playing = costs.playing_seconds(config, costs.shared_step(measured.step, measured.traits, copies), copies)
+    playing = costs.playing_seconds(config, measured.step_among(copies), copies)
     if measured.traits.history:
         playing *= _RESTARTING
     budget, heat = measured.budget_steps(values), heat_seconds(config) / training

@@ -11,9 +11,10 @@ EXTRA_HEATS = 3
 _FAR_BEHIND, _LEVEL = 0.7, 0.03
 
 
-def rating(entrant: Entrant) -> float:
+def rating(entrant: Entrant, heats: int | None = None) -> float:
     """Midway between its latest score and its best, because one evaluation can catch a good learner in a dip."""
-    return (entrant.scores[-1] + max(entrant.scores)) / 2
+    scores = entrant.scores[:heats]
+    return (scores[-1] + max(scores)) / 2
 
 
 def ranked(race: Race) -> list[Entrant]:
@@ -32,17 +33,22 @@ def losers(race: Race) -> list[Entrant]:
     leader, second = order[:2]
     gained, gap = rating(leader) - worst, rating(leader) - rating(second)
     earlier_gap = max(leader.scores[:-2]) - max(second.scores[:-2])
-    catches_up = _LEVEL * gained < gap < earlier_gap
+    # At the pace of the last two heats, it would close the gap within four more.
+    catches_up = _LEVEL * gained < gap <= 2 * (earlier_gap - gap)
     stays = race.heats == FIRST_CUT or catches_up or (race.heats < LAST_HEAT and gap <= _FAR_BEHIND * gained)
     return order[1 + stays :]
 
 
 def reason(race: Race, winner: Entrant, cause: str = "") -> str:
-    """One sentence. Rivals' scores are their best, so that the winner's lead is not overstated."""
-    rivals = [
-        f"{number(max(each.scores))} for {each.name}" for each in race.entrants if each is not winner and each.scores
-    ]
-    if not (winner.scores and rivals):
+    """One sentence, which sets the winner against each rival as of that rival's last heat."""
+    comparisons = []
+    for rival in race.entrants:
+        if rival is not winner and (heats := len(rival.scores)):
+            own, theirs = rating(winner, heats), rating(rival)
+            against = f"{number(own)} against {number(theirs)} for"
+            comparisons.append(
+                f"{'level with' if number(own) == number(theirs) else against} {rival.name} in heat {heats}"
+            )
+    if not comparisons:
         return f"Chose {winner.name}, the best guess: {cause or 'no other recipe was scored'}."
-    scores = f"its best evaluation scored {number(max(winner.scores))}, against {' and '.join(rivals)}"
-    return f"Chose {winner.name}: {f'{cause}, and ' if cause else ''}{scores}."
+    return f"Chose {winner.name}: {f'{cause}, and ' if cause else ''}it rated {', and '.join(comparisons)}."

@@ -73,4 +73,5 @@ def _race_lines(status: Status) -> list[str]:
         + ", ".join(f"{each.name} {number(each.scores[heat])}" for each in race.entrants if len(each.scores) > heat)
         for heat in range(race.heats)
     ]
-    return [*heats, race.reason] if race.reason else heats
+    start = [f"Racing {', '.join(each.name for each in race.entrants)}."] * (len(race.entrants) > 1)
+    return [*start, *heats, *filter(None, [race.reason])]

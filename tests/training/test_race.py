@@ -48,10 +48,18 @@ def test_who_drops_out():
     assert out_after([0, 9, 9, 9, 9, 9], [0, 10, 10, 10, 10, 10]) == "a"
     # One that is catching up gets more heats, but not for ever.
     assert out_after([0, 1, 2, 3, 5, 7], [0, 10, 10, 10, 10, 10]) == ""
+    assert out_after([0, 1, 2, 3, 3, 4], [0, 10, 10, 10, 10, 10]) == "a"
     assert out_after([0, 1, 2, 3, 4, 5, 6, 7, 8], [10] * 9) == "a"
     # While nothing tells them apart, all go on. In the end the best guess wins.
     assert out_after([0] * 8, [0] * 8, [0] * 8) == ""
     assert out_after([0] * 9, [0] * 9, [0] * 9) == "bc"
+
+
+def test_the_reason_agrees_with_the_choice():
+    race = Race([Entrant("a", scores=[9, 9, 3, 3]), Entrant("b", scores=[5, 5, 5]), Entrant("c", scores=[1, 4, 5, 7])])
+    assert standings.reason(race, race.entrants[2]) == (
+        "Chose c: it rated 7 against 6 for a in heat 4, and level with b in heat 3."
+    )
 
 
 def test_kills_pauses_and_a_repeat_give_the_same_run(deck, monkeypatch):
