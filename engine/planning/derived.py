@@ -36,7 +36,8 @@ _SHORT_WARMUPS = (1000, 2500)
 _MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
-_EVALUATION_SHARE, _EPISODES = 1 / 20, (2, 1000)
+# Evaluation's share of a heat, and of the whole run. On busy cores it takes up to three times its estimate.
+_HEAT_SHARE, _RUN_SHARE, _EPISODES = 1 / 20, 1 / 32, (2, 1000)
 # An environment with a history is made anew for each evaluation.
 _RESTARTING = 2
 _PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
@@ -144,7 +145,7 @@ def heat_seconds(config: Config) -> float:
 
 def evaluation_episodes(measured: Measured) -> int:
     """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
-    affordable = _EVALUATION_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * measured.step_among(8))
+    affordable = _HEAT_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * measured.step_among(8))
     return int(costs.rounded(min(max(affordable, _EPISODES[0]), _EPISODES[1])))
 
 
@@ -167,7 +168,7 @@ def schedule(
         patience = _count(max(_PATIENCE_SECONDS / training, decisions * config.env.action_repeat))
         derived |= {"run.steps": 0, "run.patience": patience}
     if "eval.every" not in values:
-        derived |= {"eval.spacing": costs.rounded(playing / training / _EVALUATION_SHARE), "eval.lag": 0.5}
+        derived |= {"eval.spacing": costs.rounded(playing / training / _RUN_SHARE), "eval.lag": 0.5}
     return derived
 
 

@@ -50,10 +50,7 @@ def _repeating(agent: str, repeat: int) -> Recipe:
     values: dict[str, Any] = {"agent.name": agent, "env.action_repeat": repeat}
     if agent_info(agent).actions == "continuous":
         # A crash costs nothing at first, so that the agent dares to move. Deciding more often steadies it.
-        values |= {
-            "env.penalty_horizon": 60_000,
-            "agent.n_step": 2,
-            "explore.epsilon": 0.0,
-            "eval.action_repeat": 2 * repeat // 3,
-        }
+        values |= {"env.penalty_horizon": 60_000, "eval.action_repeat": 2 * repeat // 3}
+        # The repeats already carry it far ahead, and already explore.
+        values |= {"agent.gamma": 0.98, "agent.n_step": 2, "explore.epsilon": 0.0}
     return Recipe(f"{agent}-repeat-{repeat}", values)
