@@ -25,7 +25,7 @@ _CLASSES, _BOUNDS = (60e-6, 300e-6, 3e-3, 30e-3, 0.3), (170e-6, 1e-3, 10e-3, 0.1
 # An environment keeps the class that it had in a home, unless it is beyond one of its bounds by this factor.
 _DOUBT = 2.0
 # Choosing actions and exchanging a tick's messages.
-_TICK = 200e-6
+TICK = 200e-6
 # Seeding an environment's generators, and noting what it carries over.
 RESET = 300e-6
 _UPDATE, _PER_WEIGHT_AND_SAMPLE = 100e-6, 0.2e-9
@@ -63,13 +63,13 @@ def training_seconds(config: Config, env_spec: EnvironmentSpec, step: float) -> 
     updates = config.train.updates_per_decision
     if "ppo" in agent_info(config.agent.name).features:
         updates = config.ppo.epochs / config.agent.batch_size
-    decision = _TICK / config.env.count + updates * update_seconds(config, env_spec)
+    decision = TICK / config.env.count + updates * update_seconds(config, env_spec)
     return step + decision / config.env.action_repeat
 
 
 def playing_seconds(config: Config, step: float, copies: int) -> float:
     """For one step of an evaluation."""
-    return step + _TICK / copies / (config.eval.action_repeat or config.env.action_repeat)
+    return step + TICK / copies / (config.eval.action_repeat or config.env.action_repeat)
 
 
 def rounded(value: float) -> float:

@@ -145,7 +145,9 @@ def heat_seconds(config: Config) -> float:
 
 def evaluation_episodes(measured: Measured) -> int:
     """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
-    affordable = _HEAT_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * measured.step_among(8))
+    # With a history, one copy plays them all, and each of its steps takes a tick.
+    step = measured.step_among(1) + costs.TICK if measured.traits.history else measured.step_among(8)
+    affordable = _HEAT_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * step)
     return int(costs.rounded(min(max(affordable, _EPISODES[0]), _EPISODES[1])))
 
 
