@@ -18,6 +18,7 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.status import Status
 
+PLAIN = Path(__file__).with_name("plain.toml")
 PEERS = Path(__file__).with_name(".peers")
 PEER_REQUIREMENTS = (
     "stable-baselines3==2.9.2",

@@ -23,7 +23,8 @@ inherited = dict(os.environ)
 prepare_environment()
 
 from benchmarks.arithmetic import actor_critic_update, convolutions, dense, fitting, peak, q_update
-from benchmarks.harness import PEERS, call, peers_python, print_row, scratch_home, settings, spread, wait_for
+from benchmarks.harness import PEERS, PLAIN, call, peers_python, print_row, scratch_home, settings, spread, wait_for
+from gymdeck.engine.planning.sources import starting_values
 from gymdeck.engine.runs import control
 
 COMMON = ("eval.every=0", "run.steps=1e9", "env.count=8", "env.normalize=false")
@@ -121,7 +122,15 @@ CASES = {
 
 def ours(case: Case, seconds: float) -> float:
     with scratch_home() as home:
-        arguments = ("--env", case.env, "--agent", case.agent, *settings(*COMMON, *case.ours))
+        _, has_preset = starting_values(None, {"env.id": case.env, "agent.name": case.agent}, None)
+        arguments = (
+            *[PLAIN] * (not has_preset),
+            "--env",
+            case.env,
+            "--agent",
+            case.agent,
+            *settings(*COMMON, *case.ours),
+        )
         run = home.run(call(home, "queue", *arguments)["name"])
         first = wait_for(run, lambda status: status.updates > 0)
         time.sleep(seconds)

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.harness import call, peers_python, print_row, scratch_home, settings
+from benchmarks.harness import PLAIN, call, peers_python, print_row, scratch_home, settings
 from gymdeck.engine.runs import control
 from gymdeck.engine.runs.tables import read_rows
 
@@ -69,7 +69,8 @@ VARIANTS = {
 
 
 def _arguments(name: str, python: Path, seed: int) -> tuple[object, ...]:
-    return "--env", f"{TASKS_FILE}:{name}", "--python", python, "--seed", seed
+    source = [PLAIN] if name == "parking" or name in VARIANTS else []
+    return *source, "--env", f"{TASKS_FILE}:{name}", "--python", python, "--seed", seed
 
 
 def gymdeck(name: str, python: Path, seed: int, limit: float) -> tuple[float, float | None, bool]:

@@ -73,21 +73,26 @@ def measurements(task: str, kind: str, python: Path, seed: int) -> dict[str, Any
         return {f"sbx {each}": lambda each=each: sbx(task, python, seed, each) for each in ("ppo", "off-policy")}
     recipes = open_recipes(Request(None, {"env.id": f"{TASKS_FILE}:{task}", "env.python": str(python)}))
     given = {
-        name: settings(*(f"{key}={format_value(value)}" for key, value in values.items()))
-        for name, values in recipes
+        name: settings(*(f"{key}={format_value(value)}" for key, value in values.items())) for name, values in recipes
     }
     return {name: lambda words=words: train(task, python, seed, *budget, *words) for name, words in given.items()}
 
 
 def print_table(tasks: list[str], results: dict[str, dict[str, Any]]) -> None:
-    print_row(("Task", "Random", "SBX", "After 1 min", "After 2 min", "Chosen", "Best known", "Share"), header=True)
+    print_row(
+        ("Task", "Random", "SBX", "After 1 min", "After 2 min", "Chosen", "Evaluating", "Best known", "Share"),
+        header=True,
+    )
     for task in (task for task in tasks if {"random", "gymdeck"} <= results.get(task, {}).keys()):
         ours, scores = results[task]["gymdeck"], {name: each["score"] for name, each in results[task].items()}
+        # Without a rival, there is nothing to be a share of.
+        known = len(scores) > 2
         peer = max((score for name, score in scores.items() if name.startswith("sbx")), default=None)
         holder = max(scores, key=scores.__getitem__)
         share = (ours["score"] - scores["random"]) / (scores[holder] - scores["random"] or 1)
         figures = map(number, (scores["random"], peer, ours["halfway"], ours["score"]))
-        print_row((task, *figures, ours["recipe"], f"{number(scores[holder])} ({holder})", f"{share:.0%}"))
+        best = (f"{number(scores[holder])} ({holder})", f"{share:.0%}") if known else ("–", "–")
+        print_row((task, *figures, ours["recipe"], f"{ours['evaluation_share']:.0%}", *best))
 
 
 if __name__ == "__main__":

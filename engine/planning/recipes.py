@@ -30,6 +30,9 @@ def recipes(agent: str, given: Mapping[str, Any], env_spec: EnvironmentSpec, mea
     seen, traits = env_spec.observations, measured.traits
     if seen.image or traits.goals or given.keys() & set(_DECIDING):
         return [plain]
+    # A table is exact and needs no TensorFlow, so it has rivals only if states have parts to generalise over.
+    if not agent_info(agent).neural and len(seen.counts) == 1:
+        return [plain]
     found = [plain, *(Recipe(name, {"agent.name": name}) for name in ("dqn", "ppo") if takes(name, env_spec.actions))]
     length, horizon = survey.length or _LONG, survey.horizon or _USUAL_HORIZON
     smooth = survey.smoothness >= _SMOOTH and length >= _LEAST_LENGTH and horizon >= _LEAST_HORIZON
