@@ -33,7 +33,7 @@ _FEW_STEPS, _UPDATES_FOR_FEW_STEPS = 100_000, {"continuous": 1.0, "discrete": 0.
 _NORMALIZE_FLOOR = 1e-13
 # With few steps: the longest warm-up in decisions, and that of a recipe whose repeats are there to find a reward.
 _SHORT_WARMUPS = (1000, 2500)
-_MOST_UPDATES, _LONGEST_HOLD = 8.0, 50
+_MOST_UPDATES, _LONGEST_HOLD, _SLOW_STEP = 8.0, 50, 1e-3
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 # Evaluation's share of a heat, and of the whole run. On busy cores it takes up to three times its estimate.
@@ -115,8 +115,10 @@ def paced(config: Config, env_spec: EnvironmentSpec, measured: Measured, values:
     if info.experience != "replay" or agent_kind(agent.name) == CUSTOM:
         return {}
     usual, repeat = config.train.updates_per_decision, config.env.action_repeat
-    # Updates take about as long as the steps that they overlap with.
-    updates = min(0.8 * repeat * measured.shared_step / costs.update_seconds(config, env_spec), _MOST_UPDATES)
+    # Updates take about as long as the steps that they overlap with. A Q-network's are cheap, and so many of
+    # them would keep a slow simulator from its second core.
+    share = 0.35 if measured.step > _SLOW_STEP and not env_spec.actions.continuous else 0.8
+    updates = min(share * repeat * measured.shared_step / costs.update_seconds(config, env_spec), _MOST_UPDATES)
     warmup = max(250, round(config.replay.warmup / _doublings(updates / usual)))
     if measured.budget_steps(values) <= _FEW_STEPS and not env_spec.observations.image:
         warmup = min(warmup, _SHORT_WARMUPS[repeat > 1 and measured.can_repeat(values, repeat)])
