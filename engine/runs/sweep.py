@@ -31,6 +31,8 @@ from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.status import Status
 
 MAX_RUNS = 1000
+# These may be derived from the length of an environment's episodes.
+_SCORING = ("eval.episodes", "eval.every", "eval.spacing", "run.patience")
 _LONGEST_NAME = MAX_NAME_BYTES - 30
 
 
@@ -104,6 +106,7 @@ def store_sweep(
             choices[env] = choose(home, Request(request.source, {**request.values, **task, **point}), on_race)
         if choices[env].values:
             configs[place] = resolve_for_sweep(home, request.with_defaults(choices[env].values), point)
+    configs = _scored_alike(points, configs)
     varying = [key for key, values in axes.items() if len(values) > 1 and key != "run.seed"]
     # Seeds are the outer loop, so that a sweep that is cut short has tried every setting.
     wanted = [
@@ -205,6 +208,17 @@ def _task(home: Home, request: Request, point: Mapping[str, Any]) -> dict[str, A
     if not task["env.kwargs"]:
         del task["env.kwargs"]
     return task
+
+
+def _scored_alike(points: Sequence[Mapping[str, Any]], configs: Sequence[Config]) -> list[Config]:
+    """Points that differ only in the environment's arguments take the first one's evaluations, not their own."""
+    firsts: dict[str, dict[str, Any]] = {}
+    alike = []
+    for point, config in zip(points, configs, strict=True):
+        others = repr({key: value for key, value in point.items() if not key.startswith("env.kwargs")})
+        first = firsts.setdefault(others, flatten(config))
+        alike.append(with_values(config, {key: first[key] for key in _SCORING}))
+    return alike
 
 
 def _key(config: Config, code: Path | None = None) -> tuple[int, frozenset[tuple[str, str]]]:
