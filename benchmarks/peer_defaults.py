@@ -1,6 +1,7 @@
 """SBX with its default settings on one task of `suite.py`, which runs this in the peers' own environment.
 
-It prints the mean return of the last policy on the judging episodes. PPO has eight normalised environments.
+It prints the steps made and the mean return of the last policy on the judging episodes.
+PPO has eight normalised environments.
 """
 
 import json
@@ -14,6 +15,9 @@ import suite_tasks
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
+
+# Only SAC is slower on one core than on two, by a quarter. This much more time makes up for it.
+SAC_ALLOWANCE = 4 / 3
 
 
 class Deadline(BaseCallback):
@@ -41,7 +45,8 @@ def main() -> None:
     envs = VecNormalize(envs) if on_policy else envs
     off_policy = sbx.DQN if isinstance(envs.action_space, gymnasium.spaces.Discrete) else sbx.SAC
     model = (sbx.PPO if on_policy else off_policy)("MlpPolicy", envs, seed=job["seed"])
-    model.learn(10**9, Deadline(job["end"]))
+    seconds = job["seconds"] * (SAC_ALLOWANCE if isinstance(model, sbx.SAC) else 1)
+    model.learn(10**9, Deadline(job["began"] + seconds))
 
     copies, scores = [make() for _ in range(job["episodes"])], np.zeros(job["episodes"])
     seen = np.array([env.reset(seed=job["first"] + place)[0] for place, env in enumerate(copies)])
@@ -53,7 +58,7 @@ def main() -> None:
             scores[place] += reward
             if ended or timed_out:
                 going.remove(place)
-    print(scores.mean())
+    print(json.dumps({"agent": type(model).__name__, "score": scores.mean(), "steps": model.num_timesteps}))
 
 
 if __name__ == "__main__":

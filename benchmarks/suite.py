@@ -55,10 +55,21 @@ def train(task: str, python: Path, seed: int, *arguments: object, halfway: bool 
         return result
 
 
-def sbx(task: str, python: Path, seed: int, agent: str) -> dict[str, Any]:
-    job = {"task": task, "agent": agent, "seed": seed, "episodes": EPISODES[task], "first": FIRST_EPISODE}
-    command = [python, TASKS_FILE.with_name("peer_defaults.py"), json.dumps({**job, "end": time.time() + SECONDS})]
-    return {"score": float(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])}
+def sbx(task: str, python: Path, seed: int) -> dict[str, Any]:
+    """The better of its two agents, which train side by side on a core each."""
+    job = {"task": task, "seed": seed, "episodes": EPISODES[task], "first": FIRST_EPISODE}
+    job |= {"began": time.time(), "seconds": SECONDS}
+    script = TASKS_FILE.with_name("peer_defaults.py")
+    processes = [
+        subprocess.Popen(
+            ["taskset", "-c", str(core), python, script, json.dumps({**job, "agent": agent})],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        for core, agent in enumerate(("ppo", "off-policy"))
+    ]
+    agents = [json.loads(process.communicate()[0].splitlines()[-1]) for process in processes]
+    return {**max(agents, key=lambda each: each["score"]), "agents": agents}
 
 
 def measurements(task: str, kind: str, python: Path, seed: int) -> dict[str, Any]:
@@ -70,7 +81,7 @@ def measurements(task: str, kind: str, python: Path, seed: int) -> dict[str, Any
     if kind == "gymdeck":
         return {kind: lambda: train(task, python, seed, *budget, halfway=True)}
     if kind == "sbx":
-        return {f"sbx {each}": lambda each=each: sbx(task, python, seed, each) for each in ("ppo", "off-policy")}
+        return {kind: lambda: sbx(task, python, seed)}
     recipes = open_recipes(Request(None, {"env.id": f"{TASKS_FILE}:{task}", "env.python": str(python)}))
     given = {
         name: settings(*(f"{key}={format_value(value)}" for key, value in values.items())) for name, values in recipes
