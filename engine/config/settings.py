@@ -34,6 +34,10 @@ class RaceCost(Struct, frozen=True, forbid_unknown_fields=True):
     # The winner's `settings_mark`. With other settings or another seed, it would not be the run that raced.
     mark: str
 
+    def own_steps(self, steps: int) -> int:
+        """A count of the run's steps without the losers'."""
+        return steps - self.steps if steps >= self.step + self.steps else steps
+
     def spread(self, steps: float, episodes: float = 0) -> tuple[int, int]:
         """A row's counts with the losers', who trained beside the winner. Later rows have their steps already."""
         share = min(steps / max(1, self.step), 1)

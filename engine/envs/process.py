@@ -21,6 +21,8 @@ from gymdeck.engine.processes import host_variables, memory
 
 _SCRIPT = Path(__file__).parents[1] / "host" / "start.py"
 _LOOK_SECONDS = 0.1
+# The requests that make environments.
+_MAKERS = ("open", "renew")
 # How long a call may take: as a rule, to make the environment, once the run's minutes are
 # spent, and after a request to stop. The first and third grow to _SLOWEST_TIMES the slowest call so far.
 _HUNG, _MAKING, _OVERDUE, _STOPPING, _SLOWEST_TIMES = 60.0, 120.0, 20.0, 5.0, 20
@@ -154,13 +156,13 @@ class HostProcess:
         if self._keeper.poll() is not None:
             raise self._ended()
         limit = self.timeout or max(_OVERDUE if Urgency.overdue else _HUNG, _SLOWEST_TIMES * self.slowest)
-        if silent > (self.timeout or _MAKING if self._asked == "open" else limit):
+        if silent > (self.timeout or _MAKING if self._asked in _MAKERS else limit):
             raise EnvError(
                 f"it hung for {silent:.0f} s{self._place()}. If its calls can take that long, raise env.timeout"
             )
 
     def _check_memory(self) -> None:
-        if not self._pid or self._asked == "open":
+        if not self._pid or self._asked in _MAKERS:
             return
         with suppress(psutil.Error):
             self._bytes = psutil.Process(self._pid).memory_info().rss

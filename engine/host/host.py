@@ -32,6 +32,9 @@ class Host:
         self.envs: list[Any] = []
         self._made: list[Any] = []
         self._after_reset: list[dict[str, Any]] = []
+        if files:
+            sys.path[:0] = request["first_paths"]
+            sys.path += request["last_paths"]
 
     def open(self) -> dict[str, Any]:
         """Make the copies, and describe the environment."""
@@ -55,6 +58,12 @@ class Host:
             "python": sys.version.partition(" ")[0],
             **facts,
         }
+
+    def renew(self) -> None:
+        """Replace the copies with new ones, which spares a new process its imports."""
+        self.close()
+        self.envs = []
+        self.open()
 
     def follow(self, rules: Sequence[Any]) -> None:
         self._copies.follow(Rules(*rules))
@@ -138,8 +147,6 @@ class Host:
     def _make_own(self, files: FrozenFiles) -> dict[str, Any]:
         request = self._request
         removed: list[str] = []
-        sys.path[:0] = request["first_paths"]
-        sys.path += request["last_paths"]
         with one_world():
             maker = load.find_maker(request["id"], request["entry"], files)
         alone = request["count"] == 1

@@ -14,6 +14,7 @@ from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.envs.survey import Survey
 from gymdeck.engine.planning import costs
 from gymdeck.engine.planning.spreading import WAITING_COPIES, waits
+from gymdeck.engine.policy.scoring import MOST_HOSTED
 
 # A user who sets one of these has the rewards' own size in mind, so the rewards are left as they are.
 _IN_REWARD_UNITS = (
@@ -38,8 +39,8 @@ _MOST_UPDATES, _LONGEST_HOLD, _SLOW_STEP = 8.0, 50, 1e-3
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 # Evaluation's share of a heat, and of the whole run. On busy cores it takes up to three times its estimate.
 _HEAT_SHARE, _RUN_SHARE, _EPISODES = 1 / 20, 1 / 32, (2, 1000)
-# An environment with a history is made anew for each evaluation.
-_RESTARTING = 2
+# With a history, evaluation has a single copy, which waits for a busy core at every step.
+_ALONE = 2
 _PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
 
 
@@ -148,7 +149,7 @@ def heat_seconds(config: Config) -> float:
 def evaluation_episodes(measured: Measured) -> int:
     """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
     # With a history, one copy plays them all, and each of its steps takes a tick.
-    step = measured.step_among(1) + costs.TICK if measured.traits.history else measured.step_among(8)
+    step = measured.step_among(1) + costs.TICK if measured.traits.history else measured.step_among(MOST_HOSTED)
     affordable = _HEAT_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * step)
     return int(costs.rounded(min(max(affordable, _EPISODES[0]), _EPISODES[1])))
 
@@ -158,10 +159,10 @@ def schedule(
 ) -> dict[str, Any]:
     """When to evaluate, write rows and give up."""
     training = costs.training_seconds(config, env_spec, measured.shared_step)
-    copies = 1 if measured.traits.history else min(8, config.env.count, config.eval.episodes)
+    copies = 1 if measured.traits.history else min(MOST_HOSTED, config.env.count, config.eval.episodes)
     playing = costs.playing_seconds(config, measured.step_among(copies), copies)
     if measured.traits.history:
-        playing *= _RESTARTING
+        playing *= _ALONE
     budget, heat = measured.budget_steps(values), heat_seconds(config) / training
     decisions = _FEWEST_DECISIONS * (20 if env_spec.observations.image else 1)
     derived: dict[str, Any] = {

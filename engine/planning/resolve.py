@@ -65,6 +65,11 @@ def open_recipes(request: Request, home: Path | None = None) -> list[Recipe]:
     return _recipes(_try(request, home))
 
 
+def remember_cost(request: Request, home: Path) -> None:
+    """Once the request has made its home, which `step_class` does not do."""
+    _try(request, home)
+
+
 def resolve_with_spec(request: Request, home: Path | None = None) -> tuple[Config, EnvironmentSpec]:
     """The config and the environment's spaces, before checking that they fit each other."""
     given, values, task, traits, system, measured = tried_request = _try(request, home)

@@ -1,5 +1,6 @@
 """Where a new run's settings start from: a preset, the run that it starts from, or nothing."""
 
+import functools
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from gymdeck.engine.files import SAVED_PRESETS
 # Beside its recipe, these say what a run's policy has learned to see and do.
 _ALSO_INHERITED = ("env.id", "env.action_repeat", "env.history", "env.frame_stack", "eval.action_repeat")
 _NOT_INHERITED = ("run.", "eval.", "safety.", "env.penalty_horizon")
+_built_in_presets = functools.cache(list_presets)
 
 
 def starting_values(source: str | None, given: dict[str, Any], home: Path | None) -> tuple[dict[str, Any], bool]:
@@ -34,7 +36,7 @@ def _tuned_for(given: dict[str, Any]) -> dict[str, Any]:
         return {}
     fitting = [
         preset.name
-        for preset in list_presets()
+        for preset in _built_in_presets()
         if preset.env == given.get("env.id")
         and given.get("agent.name", preset.agent) == preset.agent
         and "/" not in preset.name

@@ -17,7 +17,7 @@ from gymdeck.engine.envs.process import Abandoned, EnvError
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.policy.policy import Policy
 
-_MOST_ENVS, _MOST_HOSTED = 16, 8
+_MOST_ENVS, MOST_HOSTED = 16, 8
 
 
 class Scorer(Protocol):
@@ -60,7 +60,7 @@ class HostScorer:
     def __init__(self, config: Config, code: Path, episodes: int, niceness: int = 0, lent: Hosts | None = None) -> None:
         self._config, self._code, self._niceness = config, code, niceness
         self._traits, self._lent = traits_of(config, code), lent
-        self._count = min(config.env.count, _MOST_HOSTED, episodes)
+        self._count = min(config.env.count, MOST_HOSTED, episodes)
         self._hosts: Hosts | None = None
         self._in_order = False
         self._closed, self._playing = threading.Event(), threading.Lock()
@@ -105,8 +105,11 @@ class HostScorer:
             return
         goes_on = self._in_order and carried is not None
         in_order = in_order or goes_on
-        if self._in_order and not goes_on:
-            self._release()
+        if self._hosts and self._in_order and not goes_on:
+            if in_order and self._traits.exclusive == "nothing":
+                self._hosts.ask("renew")
+            else:
+                self._release()
         if not self._hosts:
             count = 1 if in_order else self._count
             options = {"niceness": self._niceness, "cancel": self._closed}

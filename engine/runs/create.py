@@ -15,6 +15,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe, traits_of
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.planning.lineup import Lineup, line_up
+from gymdeck.engine.planning.resolve import remember_cost
 from gymdeck.engine.runs.code import freeze
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.footprint import footprint
@@ -33,7 +34,9 @@ def create_run(home: Home, request: Request, name: str | None = None, *, sweep: 
     lineup = line_up(request, home.path)
     memory = max(footprint(config, probe(config)) for config in lineup.configs.values())
     options: dict[str, Any] = {"preset": request.source, "sweep": sweep, "memory": memory, "like": _repeated(request)}
-    return store_run(home, lineup.first, name, lineup=lineup, **options)
+    run = store_run(home, lineup.first, name, lineup=lineup, **options)
+    remember_cost(request, home.path)
+    return run
 
 
 def race_of(lineup: Lineup) -> Race | None:

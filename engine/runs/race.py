@@ -34,6 +34,11 @@ class Race(Struct):
         """Those that are over."""
         return max(len(entrant.scores) for entrant in self.entrants)
 
+    def describe_heat(self, heat: int) -> str:
+        """`heat` counts from 1."""
+        scores = (f"{each.name} {number(each.scores[heat - 1])}" for each in self.entrants if len(each.scores) >= heat)
+        return f"Heat {heat}: {', '.join(scores)}."
+
     def standings(self) -> str:
         """Each entrant's latest score."""
         return ", ".join(

@@ -17,7 +17,7 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.probe import holding_code, probe
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.files import locked
-from gymdeck.engine.planning.resolve import open_recipes, resolve, resolve_with_spec
+from gymdeck.engine.planning.resolve import open_recipes, remember_cost, resolve, resolve_with_spec
 from gymdeck.engine.runs.choosing import Choice, choose
 from gymdeck.engine.runs.control import check_resumable
 from gymdeck.engine.runs.create import name_stem, store_run
@@ -114,7 +114,10 @@ def store_sweep(
         for offset in range(seeds)
         for point, config in zip(points, configs, strict=True)
     ]
-    return store_runs(home, name, wanted, request.source, {env: each.race for env, each in choices.items()})
+    sweep = store_runs(home, name, wanted, request.source, {env: each.race for env, each in choices.items()})
+    for point in points:
+        remember_cost(Request(request.source, {**request.values, **point}), home.path)
+    return sweep
 
 
 @holding_code()

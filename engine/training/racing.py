@@ -28,7 +28,6 @@ from gymdeck.engine.training.learner_thread import Diverged
 from gymdeck.engine.training.log import speaking_as
 from gymdeck.engine.training.stopwatch import Stopwatch
 from gymdeck.engine.training.trainer import Trainer
-from gymdeck.engine.words import number
 
 log = logging.getLogger("gymdeck")
 _PATIENCE = 0.05
@@ -95,7 +94,7 @@ class Racing:
                     assert result
                     entrant.scores.append(result.mean)
                     solvers += [entrant.name] * result.solved
-                log.info(f"Heat {race.heats}: {', '.join(f'{e.name} {number(e.scores[-1])}' for e in race.racing)}.")
+                log.info(race.describe_heat(race.heats))
             order = standings.ranked(race)
             leader = next((entrant for entrant in order if entrant.name in solvers), order[0])
             cause = "it solved the task" if solvers else "the budget ran out" if self._is_spent() else ""

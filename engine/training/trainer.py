@@ -282,9 +282,7 @@ class Trainer:
         return True
 
     def _own(self, steps: int) -> int:
-        """A count of the run's steps without those of its race's losers."""
-        race = self.config.race
-        return steps - race.steps if race and steps >= race.step + race.steps else steps
+        return race.own_steps(steps) if (race := self.config.race) else steps
 
     def _episodes(self) -> int:
         race, steps = self.config.race, self.rounds.envs.env_steps
