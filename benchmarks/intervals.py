@@ -10,6 +10,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.harness import print_row
+from gymdeck.engine.analysis.samples import Sample, difference
 from gymdeck.engine.analysis.statistics import IQM, MEAN, interval
 
 SHAPES: dict[str, Callable[[np.random.Generator, tuple[int, ...]], np.ndarray]] = {
@@ -31,6 +32,20 @@ def coverage(shape: str, seeds: int, trim: float, samples: int) -> float:
     return float(np.mean((low <= truth) & (truth <= high)))
 
 
+def difference_coverage(seeds: int, samples: int, episodes: int = 30) -> float:
+    """For two equally good groups on the same episodes, which suit each group and each seed by chance."""
+    random, held = np.random.default_rng(2), 0
+    for _ in range(samples):
+        luck = 10 * random.normal(size=episodes)
+        groups = []
+        for _ in range(2):
+            scores = luck + 3 * random.normal(size=episodes) + random.normal(size=(seeds, episodes))
+            scores -= random.exponential(size=(seeds, 1))
+            groups.append(Sample(scores.mean(1).tolist(), False, "the same", list(scores)))
+        held += difference(*groups, "", ranks=True).verdict == "unclear"
+    return held / samples
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=40_000)
@@ -39,6 +54,7 @@ def main() -> None:
     for shape in SHAPES:
         cells = [" / ".join(f"{100 * coverage(shape, n, trim, samples):.0f}" for trim in (MEAN, IQM)) for n in SEEDS]
         print_row((shape, *cells))
+    print_row(("A paired difference", *(f"{100 * difference_coverage(n, samples // 10):.0f}" for n in SEEDS)))
     widths = []
     for seeds in SEEDS:
         values = np.arange(seeds, dtype=float)

@@ -5,9 +5,20 @@ from typing import TYPE_CHECKING, Any
 from gymdeck.engine.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from gymdeck.api import load_policy, train
+    from gymdeck.api import baseline, compare, evaluate, load_policy, resume, sweep, train, video
 
-__all__ = ["InputError", "RunError", "load_policy", "train"]
+__all__ = [
+    "InputError",
+    "RunError",
+    "baseline",
+    "compare",
+    "evaluate",
+    "load_policy",
+    "resume",
+    "sweep",
+    "train",
+    "video",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -23,6 +23,7 @@ LAYERS = """
     replay
     planning
     runs
+    evaluation
     analysis
     learning
     agents

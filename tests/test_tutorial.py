@@ -1,28 +1,28 @@
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-import onnxruntime
 from PIL import Image
 
-from tests.manual import code_blocks
+from tests.manual import DOCS, code_blocks
 
 
-def test_the_tutorial_leads_to_a_trained_policy_and_a_plot(deck, tmp_path):
+def test_the_tutorial_leads_to_a_table_and_a_figure_in_which_the_agent_beats_the_rule(deck, tmp_path):
+    shutil.copytree(DOCS.parent / "examples" / "warehouse", tmp_path / "examples" / "warehouse")
     variables = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    variables.pop("GYMDECK_HOME", None)
-    script = "".join(code_blocks("tutorial.md", "sh"))
-    result = subprocess.run(["bash", "-ec", script], env=variables, capture_output=True, text=True, timeout=600)
+    variables["GYMDECK_HOME"] = str(deck.home.path)
+    install, *commands = "".join(code_blocks("tutorial.md", "sh")).replace("\\\n", "").splitlines()
+    assert install.startswith("uv tool install") and len(commands) < 8
+    script = "\n".join(commands)
+    result = subprocess.run(["bash", "-ec", script], env=variables, capture_output=True, text=True, timeout=900)
     assert result.returncode == 0, result.stderr
 
-    assert deck.home.run("first").status().best_return > 8
-    rows = list(csv.DictReader((tmp_path / "ice.csv").read_text().splitlines()))
-    assert [(row["env.kwargs.friction"], row["seeds"]) for row in rows] == [("0.01", "2"), ("0.3", "2")]
-    assert Image.open("ice.png").width > 1500
-    assert Image.open("first.gif").n_frames > 1
-    # With the goal far to the right, or far to the left, the puck is pushed that way.
-    seen = np.float32([[1, 0, 0, 0], [-1, 0, 0, 0]])
-    assert onnxruntime.InferenceSession("puck.onnx").run(None, {"observation": seen})[0].tolist() == [2, 1]
+    os.chdir("examples")
+    agent, rule, chance = csv.DictReader(Path("results.csv").read_text().splitlines())
+    assert float(agent["mean_return"]) > float(rule["mean_return"]) > float(chance["mean_return"])
+    assert float(agent["difference_low"]) > 0 and 0.8 < float(agent["service_level"]) <= 1
+    assert f"\\textbf{{+{float(agent['difference']):,.0f}}}" in Path("results.tex").read_text()
+    assert Image.open("results.png").width > 1500

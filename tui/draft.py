@@ -4,7 +4,7 @@ import copy
 import shlex
 from typing import Any
 
-from gymdeck.engine.config.grid import Grid, parse_grid, stored_grid
+from gymdeck.engine.config.grid import Grid, parse_grid, split_grid, stored_grid
 from gymdeck.engine.config.presets import load_preset, overlay, save_preset
 from gymdeck.engine.config.request import BUDGETS, Request, with_new_budget
 from gymdeck.engine.config.schema import SETTINGS, flatten, format_value, parse_value
@@ -132,8 +132,8 @@ class Draft:
         settings = {key: values for key, values in parsed.items() if key not in EXTRAS}
         if "agent.name" not in settings:
             settings = {key: each for key, each in self._unchanged.items() if key not in self._stored_grid} | settings
-        fixed = {key: values[0] for key, values in settings.items() if len(values) == 1}
-        return Request(self.source, fixed), {key: values for key, values in settings.items() if key not in fixed}
+        fixed, grid = split_grid(settings)
+        return Request(self.source, fixed), grid
 
     def _first_values(self) -> dict[str, Any]:
         given = {key: self._parse(key)[0] for key in self.texts if key in SETTINGS and not self.problem_with(key)}

@@ -173,7 +173,7 @@ def draw_chart(lines: Sequence[Line], width: int, height: int, axes: Axes, targe
     return [*rows, Text.assemble((x_labels, axes.label_colour))]
 
 
-def text_chart(curves: Sequence[Curve], axis: Axis, width: int, height: int = 14) -> Text:
+def text_chart(curves: Sequence[Curve], axis: Axis, width: int, metric: str = "return", height: int = 14) -> Text:
     """The mean learning curves of a comparison, with a title and a legend."""
     # Imported here because it loads NumPy, which the app starts without.
     from gymdeck.engine.analysis.curves import AXIS_NAMES
@@ -190,7 +190,7 @@ def text_chart(curves: Sequence[Curve], axis: Axis, width: int, height: int = 14
         Text.assemble(indent, (f"{line.letter} ", line.colour), curve.summary.label)
         for line, curve in zip(lines, curves, strict=True)
     ]
-    title = Text(f"{indent}Mean {curves[0].summary.returns} return")
+    title = Text(f"{indent}Mean {curves[0].summary.returns} {metric}")
     x_title = Text(indent + AXIS_NAMES[axis].center(width - len(indent)).rstrip())
     return Text("\n").join([title, *draw_chart(lines, width, height, axes), x_title, *legend])
 

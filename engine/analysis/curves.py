@@ -1,13 +1,16 @@
-"""Learning curves: the mean over seeds, with a band."""
+"""Learning curves: the mean over seeds, with a band. A baseline is a level line."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gymdeck.engine.analysis.compare import Comparison, Summary
-from gymdeck.engine.analysis.groups import Member
+from gymdeck.engine.analysis.groups import Group, disputed_files, task_settings
 from gymdeck.engine.analysis.history import Axis, History
-from gymdeck.engine.analysis.statistics import MEAN, interval
+from gymdeck.engine.analysis.members import Member
+from gymdeck.engine.analysis.metrics import RETURN, by_episode
+from gymdeck.engine.analysis.statistics import MEAN, estimate, interval
+from gymdeck.engine.evaluation.results import Evaluation
 
 AXIS_NAMES: dict[Axis, str] = {
     "env_steps": "Environment steps",
@@ -28,18 +31,43 @@ class Curve(NamedTuple):
     complete_until: float
 
 
-def learning_curves(comparison: Comparison, axis: Axis = "env_steps") -> list[Curve]:
-    """A curve for each setting that has data."""
-    curves = []
-    for summary, results in zip(comparison.summaries, comparison.counted, strict=True):
-        histories = [(result.member, result.history) for result in results]
-        if histories and all(len(history.returns) for _, history in histories):
+def learning_curves(comparison: Comparison, axis: Axis = "env_steps", metric: str = RETURN) -> list[Curve]:
+    """A curve for each setting that has data, and then a line for each baseline on the environment of one."""
+    curves, rows = [], list(zip(comparison.summaries, comparison.groups, strict=True))
+    for summary, group in rows:
+        histories = [(member, member.record.history(metric)) for member in group.counted if member.record]
+        if histories and all(len(history.values) for _, history in histories):
             curves.append(_curve(summary, histories, axis))
+    for summary, group in rows:
+        ends = [curve.x[-1] for curve in curves if curve.summary.scored_on["env.id"] == group.env]
+        result = _beside_curves(comparison, group) if ends and group.is_baseline and group.counted else None
+        values = by_episode(result).get(metric, np.zeros(0)) if result else np.zeros(0)
+        if (found := estimate(values[np.isfinite(values)].tolist(), MEAN)).value is not None:
+            mean, low, high = (np.full(2, found.value if each is None else each) for each in found)
+            curves.append(Curve(summary, np.array([0, max(ends)]), mean, low, high, max(ends)))
     return curves
 
 
+def _beside_curves(comparison: Comparison, baseline: Group) -> Evaluation | None:
+    """The result of a baseline that goes with the curves.
+
+    Labels say what the table's scores are on. If that is a saved evaluation, the curves may be on another task, and a
+    baseline has a line only if it was scored on theirs.
+    """
+    member = baseline.first
+    if comparison.on is None:
+        return member.own
+    tasks = [each.own_task for group in comparison.groups for each in group.counted if each.record and each.own_task]
+    for result in filter(None, (member.own, member.result)):
+        for task in tasks:
+            disputed = disputed_files([task, result.task])
+            if task_settings(task, disputed) == task_settings(result.task, disputed):
+                return result
+    return None
+
+
 def _curve(summary: Summary, histories: list[tuple[Member, History]], axis: Axis) -> Curve:
-    lines = [_thinned(getattr(history, axis), history.returns) for _, history in histories]
+    lines = [_thinned(getattr(history, axis), history.values) for _, history in histories]
     ends = [float(x[-1]) for x, _ in lines]
     # Dropping a seed that was solved early would bend the mean towards the slow ones, so it keeps its last
     # value. What an unfinished seed will do is unknown, so the curve ends with it.

@@ -1,115 +1,88 @@
-"""Sorting runs into groups that differ only by seed, and naming each group by what sets it apart."""
+"""Sorting runs into groups that differ only by seed, and were scored on the same task."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-from gymdeck.engine.config.agents import split_reference
-from gymdeck.engine.config.schema import keys_where
-from gymdeck.engine.config.settings import Config
-from gymdeck.engine.errors import InputError, RunError, describe, suggest
-from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.home import Home
-from gymdeck.engine.runs.identity import identity
-from gymdeck.engine.runs.resuming import check_unedited
-from gymdeck.engine.runs.status import Status
-
-_LEADING = ("env.id", "agent.name")
-# Beside its settings, a run's identity holds the user's own agent and the changes made while it trained.
-_RECIPE = ("agent.code", "changes", *keys_where(lambda setting: setting.role == "recipe"))
-# What reading a damaged run raises.
-UNREADABLE = (InputError, RunError, OSError)
+from gymdeck.engine.analysis.members import Member
+from gymdeck.engine.evaluation.task import ENTRY, Task
+from gymdeck.engine.runs.identity import plain_value
 
 
-class Member(NamedTuple):
-    run: Run
-    status: Status
-    config: Config
-
-
-class Group(NamedTuple):
-    label: str
-    # Every setting in which this group differs from another.
-    settings: dict[str, str]
+@dataclass(eq=False)
+class Group:
     members: list[Member]
+    # What its scores are on, as `task_settings` gives it. Empty if none of its members counts.
+    scored_on: dict[str, str]
+    # Which policy a saved evaluation played.
+    checkpoint: str = ""
+    label: str = ""
+    # Every setting in which it differs from another group, and the keys of those that its label names.
+    differing: dict[str, str] = field(default_factory=dict)
+    named: list[str] = field(default_factory=list)
+
+    @property
+    def first(self) -> Member:
+        return self.members[0]
+
+    @property
+    def is_baseline(self) -> bool:
+        return bool(self.members) and self.first.config.is_baseline
+
+    @property
+    def env(self) -> str:
+        """The one that its scores are on."""
+        return self.scored_on.get("env.id", "")
+
+    @property
+    def names(self) -> set[str]:
+        """What users may call it: by its label, its runs or their sweeps."""
+        return {self.label, *(name for each in self.members for name in (each.run.name, each.status.sweep) if name)}
+
+    @property
+    def counted(self) -> list[Member]:
+        return [member for member in self.members if not member.reason]
 
 
-def select_runs(home: Home, names: Iterable[str]) -> list[Run]:
-    """The runs that names of runs and of sweeps stand for, each once."""
-    sweeps = defaultdict(list)
-    for status in home.statuses():
-        if status.sweep:
-            sweeps[status.sweep].append(Run(home.path / status.name))
-    runs = []
-    for name in names:
-        runs += sweeps.get(name, [])
-        try:
-            runs.append(home.run(name))
-        except InputError:
-            if name not in sweeps:
-                hint = suggest(name, [*sweeps, *home.names()])
-                raise InputError(f"No run or sweep named {name!r} in {home.path}.{hint}") from None
-    return list({run.name: run for run in runs}.values())
+def group_members(members: list[Member]) -> list[Group]:
+    """In the order of their first runs. Within each, runs are in the order of their seeds, and a seed counts once."""
+    alike = defaultdict(list)
+    for member in members:
+        alike[member.run.name if member.config.is_baseline else frozenset(member.settings.items())].append(member)
+    disputed = disputed_files([member.task for member in members if member.task])
+    groups: list[Group] = []
+    for same in alike.values():
+        parts: dict[object, Group] = {}
+        for member in sorted(same, key=lambda each: not each.task):
+            scored_on = task_settings(member.task, disputed) if member.task else {}
+            checkpoint = member.result.checkpoint if member.result and member.record else ""
+            key = (frozenset(scored_on.items()), checkpoint) if member.task else next(iter(parts), None)
+            parts.setdefault(key, Group([], scored_on, checkpoint)).members.append(member)
+        groups += parts.values()
+    for group in groups:
+        group.members.sort(key=lambda each: (each.config.run.seed, each.status.state != "finished"))
+        by_seed: dict[int, Member] = {}
+        for member in group.counted:
+            if (earlier := by_seed.setdefault(member.config.run.seed, member)) is not member:
+                member.reason = f"same seed as {earlier.run.name}"
+    return groups
 
 
-def group_runs(runs: Iterable[Run]) -> tuple[list[Group], dict[str, str]]:
-    """The groups in the order of their first runs, and the reason for each run whose settings cannot be read."""
-    unreadable = {}
-    found = defaultdict(list)
-    order: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
-    for run in runs:
-        try:
-            config, status = run.config(), run.status()
-            if not (config.env.id and config.agent.name):
-                raise InputError(f"{run.config_file.name} names no environment or no agent.")
-            check_unedited(run)
-            settings = identity(config, run.code)
-        except UNREADABLE as error:
-            unreadable[run.name] = as_reason(error)
-            continue
-        order[key := frozenset(settings.items())] = settings
-        found[key].append(Member(run, status, config))
-    everything = list(order.values())
-    differing = _differing(everything)
-    groups = [
-        Group(label, {key: settings[key] for key in differing if key in settings}, members)
-        for label, settings, members in zip(_labels(everything), everything, found.values(), strict=True)
-    ]
-    return groups, unreadable
+def disputed_files(tasks: list[Task]) -> set[tuple[str, str]]:
+    """Each environment with each of its files of which the tasks have different versions."""
+    versions, theirs = defaultdict(set), set()
+    for task in tasks:
+        for path, digest in task.files.items():
+            versions[task.env, path].add(digest)
+            if path == ENTRY or not task.has_rule:
+                theirs.add((task.env, path))
+    return {key for key in theirs if len(versions[key]) > 1}
 
 
-def as_reason(error: BaseException) -> str:
-    """Why a damaged run is left out."""
-    return describe(error).removesuffix(".")
-
-
-def _labels(everything: Sequence[dict[str, str]]) -> list[str]:
-    """Name every difference in the task or the budget between groups on one environment.
-
-    Each agent and environment brings its own recipe, so name those settings only if they vary within one.
-    """
-    tasks, envs = defaultdict(list), defaultdict(list)
-    for settings in everything:
-        envs[settings["env.id"]].append(settings)
-        tasks[tuple(settings[key] for key in _LEADING)].append(settings)
-    leading = [key for key in _differing(everything) if key in _LEADING]
-    within = {task: _differing(alike) for task, alike in tasks.items()}
-    terms = {env: [key for key in _differing(alike) if key not in _RECIPE] for env, alike in envs.items()}
-    names = {name for task in tasks for name in task}
-    short = {name: Path(name).name if split_reference(name) else name for name in names}
-    if len(set(short.values())) < len(names):
-        short = {name: name for name in names}
-    labels = []
-    for settings in everything:
-        env, agent = (settings[key] for key in _LEADING)
-        named = dict.fromkeys(terms[env] + within[env, agent])
-        parts = [f"{key}={short[settings[key]]}" for key in leading]
-        parts += [f"{key}={settings.get(key, 'unset')}" for key in named]
-        labels.append(" ".join(parts) or f"{short[agent]} on {short[env]}")
-    return labels
-
-
-def _differing(everything: Sequence[dict[str, str]]) -> list[str]:
-    keys = dict.fromkeys(key for settings in everything for key in settings)
-    return [key for key in keys if len({settings.get(key) for settings in everything}) > 1]
+def task_settings(task: Task, disputed: set[tuple[str, str]]) -> dict[str, str]:
+    """As text by key. Equal for two tasks if the same seeds give the same episodes."""
+    texts = {"env.id": task.env, **{f"env.kwargs.{name}": plain_value(value) for name, value in task.kwargs.items()}}
+    texts |= {"env.max_episode_steps": str(task.max_episode_steps), **task.protocol}
+    if digests := sorted(digest for path, digest in task.files.items() if (task.env, path) in disputed):
+        texts["env.code"] = hashlib.sha256("".join(digests).encode()).hexdigest()[:8]
+    return texts

@@ -1,29 +1,53 @@
-"""One run's returns over time, and the figures that a comparison takes from them."""
+"""One run's metrics over time, and the figures that a comparison takes from them."""
 
 import math
+import re
 import statistics
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gymdeck.engine.analysis.metrics import LENGTH, RETURN, SUCCESS_RATE
 from gymdeck.engine.archive import DamagedError
+from gymdeck.engine.config.settings import Config
+from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import read_lines, read_rows
+from gymdeck.engine.runs.tables import INFO, read_lines, split_header
 
 Returns = Literal["evaluation", "training"]
 Axis = Literal["env_steps", "episodes", "seconds"]
 _RECENT_EPISODES = 100
+_AXES = ("env_steps", "episodes", "seconds")
+# For each kind of returns: its table, and the metric in each of the standard columns.
+SOURCES: dict[Returns, tuple[Table, dict[str, str]]] = {
+    "evaluation": ("evaluations", {"mean_return": RETURN, "mean_length": LENGTH, SUCCESS_RATE: SUCCESS_RATE}),
+    "training": ("metrics", {"return": RETURN, "length": LENGTH, SUCCESS_RATE: SUCCESS_RATE}),
+}
+
+
+def axis_of(word: str) -> Axis:
+    """From the word that users give."""
+    axes: dict[str, Axis] = {"steps": "env_steps", "episodes": "episodes", "seconds": "seconds"}
+    if word not in axes:
+        raise InputError(f"The horizontal axis is one of {', '.join(axes)}, not {word!r}.")
+    return axes[word]
 
 
 class History(NamedTuple):
     env_steps: np.ndarray
     episodes: np.ndarray
     seconds: np.ndarray
-    returns: np.ndarray
+    values: np.ndarray
+
+    def when_reached(self, target: float) -> Milestone | None:
+        for index in np.flatnonzero(self.values >= target)[:1]:
+            return Milestone(int(self.env_steps[index]), int(self.episodes[index]), float(self.seconds[index]))
+        return None
 
 
 class Milestone(NamedTuple):
@@ -32,43 +56,73 @@ class Milestone(NamedTuple):
     seconds: float
 
 
-def read_history(run: Run, returns: Returns) -> History:
-    source: Table = "evaluations" if returns == "evaluation" else "metrics"
-    names = ("env_steps", "episodes", "seconds", "mean_return" if returns == "evaluation" else "return")
-    with _reading(run, source):
-        rows = [[row[name] for name in names] for row in read_rows(run, source)]
-    table = np.array(rows, float).reshape(-1, len(names))
-    table = table[np.isfinite(table).all(1)]
-    if len(table) and (race := run.race_cost()):
-        table[:, :2] = [race.spread(*counts) for counts in table[:, :2]]
-    return History(*table.T)
+class Record:
+    """The table of a run's evaluations, or of its training, read once."""
+
+    def __init__(self, run: Run, config: Config, returns: Returns) -> None:
+        self._run, self._config, self.returns = run, config, returns
+        table, standard = SOURCES[returns]
+        with _reading(run, table):
+            self._columns = columns = _read_columns(run, table)
+            self._axes = np.stack([columns[name] for name in _AXES])
+            names = {name: standard.get(name, name) for name in columns if name in standard or name.startswith(INFO)}
+            self.metrics = {metric: columns[name] for name, metric in names.items()}
+            self._has_axes = np.isfinite(self._axes).all(0)
+            if RETURN not in self.metrics:
+                raise KeyError(RETURN)
+        if race := config.race:
+            for place in np.flatnonzero(self._has_axes):
+                self._axes[:2, place] = race.spread(*self._axes[:2, place])
+
+    def fill_in(self, flags: Iterable[str]) -> None:
+        """In rows from before a flag was first raised, or in all if it never was, its rate is 0."""
+        returns = self.metrics[RETURN]
+        for metric in flags:
+            values = self.metrics.get(metric, returns * math.nan)
+            self.metrics[metric] = np.where(np.isnan(values) & np.isfinite(returns), 0, values)
+
+    def history(self, metric: str = RETURN) -> History:
+        values = self.metrics.get(metric, np.full(len(self._has_axes), math.nan))
+        rows = self._has_axes & np.isfinite(values)
+        return History(*self._axes[:, rows], values[rows])  # type: ignore[call-arg]
+
+    def final(self, metric: str = RETURN) -> float | None:
+        """How the run stood at its end. The best evaluation would flatter it: that is the luckiest of many."""
+        values, passed = self.metrics.get(metric, np.zeros(0)), self._passed()
+        if self.returns == "training":
+            recent = self.history(metric).values
+            score = self._training_return if metric == RETURN else _last_tenth(recent)
+        elif metric == RETURN and passed is not None and self._config.run.stop_when_solved:
+            score = self._columns.get("check_return", values)[passed]
+        else:
+            score = values[-1] if len(values) else math.nan
+        return float(score) if math.isfinite(score) else None
+
+    def when_solved(self) -> Milestone | None:
+        """When the run took the first policy that passed the check of its target."""
+        if self.returns == "training":
+            return Record(self._run, self._config, "evaluation").when_solved()
+        if (passed := self._passed()) is None:
+            return None
+        steps, episodes, seconds = np.nan_to_num(self._axes[:, passed])
+        return Milestone(int(steps), int(episodes), float(seconds))
+
+    @cached_property
+    def _training_return(self) -> float:
+        return _recent_training_return(self._run)
+
+    def _passed(self) -> int | None:
+        return next(map(int, np.flatnonzero(self._columns.get("solved", np.zeros(0)) > 0)), None)
 
 
-def final_score(run: Run, returns: Returns) -> float | None:
-    """How good the run was at its end. The best evaluation would flatter it: that is the luckiest of many."""
-    if returns == "training":
-        with _reading(run, "episodes"):
-            score = _recent_training_return(run)
-    else:
-        with _reading(run, "evaluations"):
-            score = _last_evaluation_return(run)
-    return score if score is not None and math.isfinite(score) else None
-
-
-def when_solved(run: Run) -> Milestone | None:
-    """When the run took the first policy that passed the check of its target."""
-    with _reading(run, "evaluations"):
-        for row in read_rows(run, "evaluations"):
-            if row.get("solved"):
-                counts, race = (int(row["env_steps"] or 0), int(row["episodes"] or 0)), run.race_cost()
-                return Milestone(*(race.spread(*counts) if race else counts), row["seconds"] or 0.0)
-    return None
-
-
-def when_reached(history: History, target: float) -> Milestone | None:
-    for index in np.flatnonzero(history.returns >= target)[:1]:
-        return Milestone(int(history.env_steps[index]), int(history.episodes[index]), float(history.seconds[index]))
-    return None
+def _read_columns(run: Run, table: Table) -> dict[str, np.ndarray]:
+    """An empty cell is NaN."""
+    header, *lines = read_lines(run, table)
+    names = split_header(header)
+    text = re.sub(r"(?m)^,", "nan,", "".join(lines)).replace(",,", ",nan,").replace(",,", ",nan,")
+    cells = text.replace(",\n", ",nan\n").splitlines()
+    rows = np.loadtxt(cells, delimiter=",", ndmin=2) if cells else np.zeros((0, len(names)))
+    return dict(zip(names, rows.T, strict=True))
 
 
 @contextmanager
@@ -81,21 +135,18 @@ def _reading(run: Run, table: Table) -> Iterator[None]:
         raise DamagedError(f"{name} is damaged: a column is missing, or a cell is not a number.") from None
 
 
-def _last_evaluation_return(run: Run) -> float | None:
-    rows = list(read_rows(run, "evaluations"))
-    passed = [row for row in rows if row.get("solved")]
-    if passed and run.config().run.stop_when_solved:
-        return passed[0]["check_return"]
-    return rows[-1]["mean_return"] if rows else None
+def _last_tenth(values: np.ndarray) -> float:
+    return float(values[-math.ceil(len(values) / 10) :].mean()) if len(values) else math.nan
 
 
-def _recent_training_return(run: Run) -> float | None:
+def _recent_training_return(run: Run) -> float:
     """The mean over the last tenth of the training episodes, or the last 100 if those are fewer."""
-    lines = read_lines(run, "episodes")
-    header = next(lines, "").rstrip().split(",")
-    last = deque(enumerate(lines, 1), _RECENT_EPISODES)
-    if not last:
-        return None
-    column = header.index("return")
-    recent = list(last)[-math.ceil(last[-1][0] / 10) :]
-    return statistics.fmean(float(line.split(",")[column]) for _, line in recent)
+    with _reading(run, "episodes"):
+        lines = read_lines(run, "episodes")
+        header = split_header(next(lines))
+        last = deque(enumerate(lines, 1), _RECENT_EPISODES)
+        if not last:
+            return math.nan
+        column = header.index("return")
+        recent = list(last)[-math.ceil(last[-1][0] / 10) :]
+        return statistics.fmean(float(line.split(",")[column]) for _, line in recent)

@@ -31,6 +31,12 @@ def parse_grid(assignments: list[str]) -> Grid:
     return grid
 
 
+def split_grid(grid: Grid) -> tuple[dict[str, Any], Grid]:
+    """The settings that have one value, and those that have several."""
+    fixed = {key: values[0] for key, values in grid.items() if len(values) == 1}
+    return fixed, {key: values for key, values in grid.items() if key not in fixed}
+
+
 def stored_grid(source: str | None, saved: Path | None = None) -> tuple[Grid, int]:
     """The grid and the number of seeds in the [sweep] table of a preset or TOML file."""
     table = dict(_dotted(load_preset(source, saved).get("sweep", {}))) if source else {}

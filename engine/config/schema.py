@@ -16,8 +16,8 @@ from gymdeck.engine.config.sections.base import Role, Section, Subject
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, describe, suggest
 
-# Single keyword arguments of the environment have keys of their own under this prefix.
-KWARGS = "env.kwargs."
+# Each keyword argument in these settings has a key of its own too, such as env.kwargs.gravity.
+KWARGS = ("env.kwargs", "eval.kwargs")
 
 
 class Setting(NamedTuple):
@@ -102,6 +102,18 @@ def find_setting(key: str) -> Setting:
     return SETTINGS[key]
 
 
+def split_argument(key: str) -> tuple[str, str]:
+    """The key of a setting, and the name of a keyword argument within it, if the key names one."""
+    setting = next((each for each in KWARGS if key.startswith(f"{each}.")), key)
+    return setting, key[len(setting) + 1 :]
+
+
+def with_single_arguments(values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values` with a key for each keyword argument, in place of their tables."""
+    arguments = {f"{key}.{name}": value for key in KWARGS for name, value in values.get(key, {}).items()}
+    return {key: value for key, value in values.items() if key not in KWARGS} | arguments
+
+
 def keys_where(condition: Callable[[Setting], object]) -> tuple[str, ...]:
     return tuple(key for key, setting in SETTINGS.items() if condition(setting))
 
@@ -109,19 +121,18 @@ def keys_where(condition: Callable[[Setting], object]) -> tuple[str, ...]:
 def without_specific(values: Mapping[str, Any], subject: Subject) -> dict[str, Any]:
     """`values` without the settings that suit only their own environment, or only their own family of agents."""
     specific = keys_where(lambda setting: subject in setting.specific_to)
-    return {
-        key: value for key, value in values.items() if ("env.kwargs" if key.startswith(KWARGS) else key) not in specific
-    }
+    return {key: value for key, value in values.items() if split_argument(key)[0] not in specific}
 
 
 def check_value(key: str, value: Any) -> Any:
     """`value` as the setting's type, or an InputError that says what would fit."""
-    if key.startswith(KWARGS.rstrip(".")):
+    table, argument = split_argument(key)
+    if table in KWARGS:
         try:
             tomli_w.dumps({"value": value})
         except TypeError, ValueError:
             raise InputError(f"{key} must be a TOML value, so that the run can store it, not {value!r}.") from None
-    if key.startswith(KWARGS):
+    if argument:
         return value
     setting = find_setting(key)
     exact = setting.type is str or get_origin(setting.type) in (dict, Literal)
@@ -181,9 +192,10 @@ def settings_mark(config: Config) -> str:
 def with_values(config: Config, values: Mapping[str, Any]) -> Config:
     """A copy of `config` with checked values put in."""
     for key, value in values.items():
-        if key.startswith(KWARGS):
-            key, value = "env.kwargs", {**config.env.kwargs, key.removeprefix(KWARGS): value}
+        key, argument = split_argument(key)
         section, _, name = key.partition(".")
+        if argument:
+            value = {**getattr(config, section).kwargs, argument: value}
         if section in SECTIONS:
             value = msgspec.structs.replace(getattr(config, section), **{name: value})
         config = msgspec.structs.replace(config, **{section: value})

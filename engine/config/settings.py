@@ -1,6 +1,7 @@
 """A run's whole configuration."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gymdeck.engine.config.sections.agent import AgentSettings, ExploreSettings
 from gymdeck.engine.config.sections.env import EnvSettings
@@ -63,6 +64,18 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     atari: AtariSettings = AtariSettings()
     changes: tuple[Change, ...] = ()
     race: RaceCost | None = None
+
+    @property
+    def is_baseline(self) -> bool:
+        """A baseline has no budget and no target, which no run that trains can lack at once."""
+        run = self.run
+        ends = run.steps or run.episodes or run.minutes or run.patience or self.eval.target is not None
+        return self.agent.name == "random" and not ends
+
+    def for_evaluation(self) -> Config:
+        """With the environment that evaluation plays."""
+        env = replace(self.env, kwargs=self.env.kwargs | self.eval.kwargs)
+        return replace(self, env=env, eval=replace(self.eval, kwargs={}))
 
     @property
     def updates_per_round(self) -> int:

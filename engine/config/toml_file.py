@@ -11,7 +11,15 @@ import msgspec
 import tomli_w
 
 from gymdeck.engine.config.agents import split_reference
-from gymdeck.engine.config.schema import KWARGS, SECTIONS, check_value, flatten, with_values
+from gymdeck.engine.config.schema import (
+    KWARGS,
+    SECTIONS,
+    check_value,
+    flatten,
+    split_argument,
+    with_single_arguments,
+    with_values,
+)
 from gymdeck.engine.config.settings import FORMAT, Change, Config, RaceCost
 from gymdeck.engine.errors import InputError
 
@@ -56,7 +64,7 @@ def read_config(path: Path) -> Config:
 def anchor_references(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Make the file in each `file.py:name`, and the Python, absolute, taking them as relative to `folder`."""
     anchored = dict(values)
-    for key in ("env.id", "agent.name"):
+    for key in ("env.id", "agent.name", "agent.rule"):
         if reference := split_reference(values.get(key, "")):
             anchored[key] = f"{(folder / Path(reference[0]).expanduser()).resolve()}:{reference[1]}"
     if "/" in (python := values.get("env.python", "")) or (python and (folder / python).is_dir()):
@@ -69,7 +77,7 @@ def dump_values(values: Mapping[str, Any]) -> str:
     """TOML for settings given by dotted key."""
     document: dict[str, Any] = {}
     for key, value in values.items():
-        *tables, name = key.split(".", 2 if key.startswith(KWARGS) else 1)
+        *tables, name = key.split(".", 2 if split_argument(key)[1] else 1)
         table = document
         for step in tables:
             table = table.setdefault(step, {})
@@ -89,8 +97,8 @@ def _dotted(document: dict[str, Any]) -> dict[str, Any]:
             flat[name] = table
             continue
         for key, value in table.items():
-            if (name, key) == ("env", "kwargs") and isinstance(value, dict):
-                flat.update({KWARGS + argument: item for argument, item in value.items()})
+            if f"{name}.{key}" in KWARGS and isinstance(value, dict):
+                flat.update(with_single_arguments({f"{name}.{key}": value}))
             else:
                 flat[f"{name}.{key}"] = value
     return flat

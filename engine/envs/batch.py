@@ -27,6 +27,8 @@ class Episode(NamedTuple):
     figures: dict[str, float]
     # Ended by the limit that gymdeck gives an environment which has none.
     cut: bool = False
+    # The numbers and flags in its last `info`.
+    info: dict[str, bool | float] = {}  # noqa: RUF012
 
 
 class Finish(NamedTuple):
@@ -167,7 +169,7 @@ class EnvBatch:
 
     def _finish(self, index: int, ending: Ending) -> Finish:
         cut = ending.at_limit and self._by_default
-        episode = Episode(ending.score, ending.steps, read_figures(self._config, ending), cut)
+        episode = Episode(ending.score, ending.steps, read_figures(self._config, ending), cut, ending.info)
         self.cut = episode if cut else self.cut
         return Finish(index, self._seeds[index], episode, ending.last_reward)
 

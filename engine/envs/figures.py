@@ -1,10 +1,12 @@
 """The figures that describe an episode besides its return and length, and their summaries over many episodes."""
 
-from collections.abc import Callable, Iterable, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.host.copies import Ending
+from gymdeck.engine.host.info import MOST_NUMBERS, SUCCESS
 from gymdeck.engine.tasks import falls
 
 
@@ -21,7 +23,7 @@ class Figure(NamedTuple):
 
 
 def _success(_: Config, ending: Ending) -> float | None:
-    value = ending.info.get("is_success", ending.info.get("success"))
+    value = next((ending.info[key] for key in SUCCESS if key in ending.info), None)
     return int(value) if value in (0, 1) else None
 
 
@@ -51,3 +53,22 @@ def summarize(config: Config, episodes: Iterable[Mapping[str, float]]) -> dict[s
         if figure.applies(config) and (values := [each[figure.name] for each in episodes if figure.name in each]):
             summaries[figure.summary] = round(sum(values)) if figure.is_count else sum(values) / len(episodes)
     return summaries
+
+
+def info_columns(episodes: Sequence[Mapping[str, float]]) -> dict[str, list[float | None]]:
+    """For each name in these episodes' last `info`, its value in each. A missing flag is false, and a number None."""
+    columns = {}
+    for name in itertools.islice(dict.fromkeys(name for info in episodes for name in info), MOST_NUMBERS):
+        missing = False if all(type(info.get(name, False)) is bool for info in episodes) else None
+        columns[name] = [info.get(name, missing) for info in episodes]
+    return columns
+
+
+def info_means(columns: Mapping[str, Sequence[float | None]]) -> dict[str, float]:
+    """Each over the episodes that have a value."""
+    found = {name: [each for each in column if each is not None] for name, column in columns.items()}
+    return {name: sum(values) / len(values) for name, values in found.items() if values}
+
+
+def is_flag(column: Sequence[float | None]) -> bool:
+    return all(type(each) is bool for each in column)

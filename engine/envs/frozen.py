@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.envs.hosts import Facts
@@ -44,6 +45,17 @@ class Code(Struct):
     outputs: list[str] = []
     absent: list[str] = []
 
+    def joined(self, other: Code) -> Code:
+        """With what the same environment uses under other arguments."""
+        digest = self.digest if other.digest == self.digest else digest_of({"/1": self.digest, "/2": other.digest})
+        tables = {name: getattr(other, name) | getattr(self, name) for name in ("modules", "files", "variables")}
+        listings = {
+            folder: sorted({*self.listings.get(folder, ()), *other.listings.get(folder, ())})
+            for folder in self.listings | other.listings
+        }
+        lists = {name: sorted({*getattr(self, name), *getattr(other, name)}) for name in ("outputs", "absent")}
+        return replace(self, digest=digest, listings=listings, **tables, **lists)
+
 
 class Traits(Struct):
     """How an environment behaved in its trial."""
@@ -73,6 +85,18 @@ class Traits(Struct):
     # The same for Gymnasium's goal interface.
     goals: bool = False
     goal_problem: str = ""
+
+    def joined(self, other: Traits) -> Traits:
+        """With the care that the same environment needs under other arguments."""
+        apart = self if self.exclusive != "nothing" else other
+        return replace(
+            self,
+            exclusive=apart.exclusive,
+            evidence=apart.evidence,
+            slowest_seconds=max(self.slowest_seconds, other.slowest_seconds),
+            history=self.history or other.history,
+            draws=self.draws or other.draws,
+        )
 
 
 class Version(Struct):

@@ -39,6 +39,21 @@ class Facts(msgspec.Struct):
     removed: list[str] = []
     packages: dict[str, str] = {}
 
+    def check_like(self, trained: EnvironmentSpec, name: str) -> None:
+        """Refuse an environment that a policy for `trained` cannot play. Only the bounds of observations may differ."""
+
+        def unbounded(seen: ObservationSpec) -> tuple[Any, ...]:
+            return seen.image, [dataclasses.replace(leaf, low=(), high=()) for leaf in seen.leaves]
+
+        if unbounded(self.observations) != unbounded(trained.observations):
+            raise InputError(f"{name} has other observations than the policy learns on: {self.spaces[0]:.200}.")
+        if self.actions.parts != trained.actions.parts:
+            raise InputError(f"{name} has other actions than the policy learns on: {self.spaces[1]:.200}.")
+
+    def limit_beside(self, trained: Facts, usual: int) -> int:
+        """The time limit for a policy from another environment: this one's own, if the two declare different ones."""
+        return usual if self.limit == trained.limit else self.limit or DEFAULT_LIMITS[0]
+
     def env_spec(self, config: Config) -> EnvironmentSpec:
         limit = config.env.max_episode_steps or self.limit or DEFAULT_LIMITS[0]
         # Agents that value each action choose among all the combinations at once.
@@ -113,6 +128,7 @@ class Hosts:
             "config": msgspec.msgpack.encode(Config(env=env, atari=config.atari)) if site is BUILT_IN else None,
             **{name: getattr(env, name) for name in ("id", "image_shrink", "grey")},
             **{"kwargs": msgspec.to_builtins(env.kwargs), "render": render, "trial": trial, "niceness": niceness},
+            "rule": config.agent.rule,
             **site.request,
         }
         try:

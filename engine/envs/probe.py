@@ -93,12 +93,16 @@ def staged(config: Config, folder: Path | None = None, *, keeps_normalisers: boo
     if not (own_env or own_agent):
         return None
     folder = folder or Path.cwd()
-    key = (_essence(config), own_agent, folder, keeps_normalisers)
+    key = (_essence(config), _essence(config.for_evaluation()), own_agent, folder, keeps_normalisers)
     with _guard:
         if key not in _staged or not all(map(_is_current, _staged[key].frozen.parts.values())):
             frozen = Frozen(str(folder), time.time(), keeps_normalisers=keeps_normalisers)
             if own_env:
                 frozen.facts, frozen.traits, frozen.env = _try_originals(config, folder, keeps_normalisers)
+            if frozen.env and config.eval.kwargs:
+                held_out = _try_originals(config.for_evaluation(), folder, keeps_normalisers)
+                assert held_out.code and frozen.traits
+                frozen.env, frozen.traits = frozen.env.joined(held_out.code), frozen.traits.joined(held_out.traits)
             if own_agent:
                 frozen.agent = freezing.agent_code(config.agent.name, folder)
             frozen.versions = [Version(0, frozen.marks())]
@@ -194,13 +198,14 @@ def _new_trial(config: Config, folder: Path, keeps_normalisers: bool) -> Tried:
         return Tried(trial.facts, trial.traits)
     if family_of(env.id).built_in_only:
         raise InputError(f"{env.id} runs on gymdeck's own emulator, so it takes no --python.")
-    if (reference := split_reference(env.id)) and not Path(reference[0]).is_file():
-        raise InputError(f"The file {reference[0]} does not exist.")
+    for file, _ in filter(None, map(split_reference, (env.id, config.agent.rule))):
+        if not Path(file).is_file():
+            raise InputError(f"The file {file} does not exist.")
     began, paths = time.time(), freezing.import_paths(env.id, folder)
     trial = run_trial(config, _trial_site(config, folder, paths, keeps_normalisers, {}))
     check_brightness(trial)
     # An installed environment's code is not copied, so its version stands for it.
-    package = "" if reference else env.id.partition(":")[0].partition(".")[0]
+    package = "" if split_reference(env.id) else env.id.partition(":")[0].partition(".")[0]
     found = {"folder": str(folder), "packages": trial.facts.packages, "version": trial.facts.packages.get(package, "")}
     code = freezing.env_code(paths, {**trial.findings, **found}, env.kwargs, began)
     return Tried(trial.facts, trial.traits, code)

@@ -51,7 +51,7 @@ def record_video(
     path.parent.mkdir(parents=True, exist_ok=True)
     ends: list[Moment] = []
     with (
-        closing(Player(run.config(), code or run.code)) as player,
+        closing(Player(run.config().for_evaluation(), code or run.code)) as player,
         tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder,
     ):
         stride = math.ceil(player.fps / _GIF_FPS) if suffix == ".gif" else 1

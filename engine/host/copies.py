@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from dataclasses import replace
 from typing import Any, Callable, NamedTuple, Sequence
@@ -11,15 +10,12 @@ import numpy as np
 
 from gymdeck.engine.errors import RunError
 from gymdeck.engine.host.actions import ActionDecoder, copy_action
+from gymdeck.engine.host.info import CUT, read_info
 from gymdeck.engine.host.masks import MaskError, MaskReader
 from gymdeck.engine.host.repeat import Repeat
 from gymdeck.engine.host.specs import ActionSpec, ObservationSpec
 from gymdeck.engine.host.user_env import UserEnv
 from gymdeck.engine.host.wrappers import allow_steps
-
-# An environment sets this in `info` to end bootstrapping but not the episode, as on a lost life.
-CUT = "cuts_return"
-_MOST_INFO_NUMBERS = 256
 
 
 class Rules(NamedTuple):
@@ -42,7 +38,7 @@ class Ending(NamedTuple):
     # Whether only `Rules.limit` ended it.
     at_limit: bool
     last_reward: float
-    # The numbers and flags in its last `info`.
+    # As `read_info` gives it, for the last step.
     info: dict[str, float]
 
 
@@ -231,7 +227,7 @@ class Copies:
             copy.streams.leave()
         if not copy.over:
             return total, cut, step + 1, None
-        ending = (copy.score, copy.steps, bool(terminated), not ended, reward, _numbers(info) if info else {})
+        ending = (copy.score, copy.steps, bool(terminated), not ended, reward, read_info(info) if info else {})
         return total, bool(terminated) or cut, step + 1, ending
 
 
@@ -242,20 +238,6 @@ def _mask_of(copy: Copy, observation: Any, info: Any) -> Any:
         if copy.over:
             return None  # A user's action_masks() need not work once the episode has ended.
         raise
-
-
-def _numbers(info: Any) -> dict[str, float]:
-    entries = info.items() if isinstance(info, dict) else ()
-    numbers = (
-        (key, float(np.asarray(value).item())) for key, value in entries if type(key) is str and _is_number(value)
-    )
-    return dict(itertools.islice(numbers, _MOST_INFO_NUMBERS))
-
-
-def _is_number(value: Any) -> bool:
-    """Or an array of one. A whole number that is too large for a float is not."""
-    array = np.asarray(value) if isinstance(value, (int, float, np.generic, np.ndarray)) else None
-    return array is not None and array.size == 1 and array.dtype.kind in "biuf"
 
 
 def read_reward(reward: Any) -> float:

@@ -17,6 +17,7 @@ from gymdeck.engine.host.copies import Copies, Rules
 from gymdeck.engine.host.frozen import FrozenFiles
 from gymdeck.engine.host.goals import GoalRewards
 from gymdeck.engine.host.randomness import GlobalStreams, one_world
+from gymdeck.engine.host.rules import RuledEnv
 from gymdeck.engine.host.spaces import is_a, read_actions, read_observations
 from gymdeck.engine.host.study import Study
 from gymdeck.engine.host.user_env import UserEnv
@@ -72,6 +73,10 @@ class Host:
         """The outcomes, the observations, and any action masks."""
         outcomes, repeat = (self._study or self._copies).tick(actions, seeds), self._copies.repeat
         return outcomes, repeat.views, repeat.masks
+
+    def ruled_action(self) -> Any:
+        """What a baseline's function last chose in the first copy, in an agent's terms."""
+        return self.envs[0].chosen
 
     def find_masks(self, apply: bool) -> tuple[str, Any]:
         assert self._study
@@ -149,6 +154,7 @@ class Host:
         removed: list[str] = []
         with one_world():
             maker = load.find_maker(request["id"], request["entry"], files)
+            rule = request["rule"] and load.find_rule(request["rule"], files)
         alone = request["count"] == 1
         for _ in range(request["count"]):
             with one_world():
@@ -156,7 +162,8 @@ class Host:
             if not request["keeps_normalisers"]:
                 env, removed = wrappers.without_normalisers(env)
             modules = list(files.modules) if request["owns_modules"] else ()
-            self.envs.append(UserEnv(env, GlobalStreams(request["draws"], alone), modules, request["carried"]))
+            options = (env, GlobalStreams(request["draws"], alone), modules, request["carried"])
+            self.envs.append(RuledEnv(rule, *options) if rule else UserEnv(*options))
             if self._pulse:
                 self._pulse()
         # A factory or keyword arguments may have made it another task than the one that the threshold is for.

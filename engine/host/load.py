@@ -63,12 +63,7 @@ def find_maker(env_id: str, entry: str, files: FrozenFiles) -> Any:
     if source.endswith(".py"):
         module = import_file(source, entry, files)
     elif source:
-        try:
-            module = importlib.import_module(source)
-        except ModuleNotFoundError as error:
-            if not (source + ".").startswith(f"{error.name}."):
-                raise
-            raise InputError(f"There is no module {error.name} in {Path.cwd()} or for {sys.executable}.") from None
+        module = _import(source)
     else:
         importlib.import_module(next((each for each in LIBRARIES if importlib.util.find_spec(each)), LIBRARIES[0]))
     if module and hasattr(module, name):
@@ -77,6 +72,30 @@ def find_maker(env_id: str, entry: str, files: FrozenFiles) -> Any:
     if name in known or not source:
         return find_spec(name, known)
     raise InputError(f"{Path(source).name} defines no {name}.{suggest(name, [*dir(module), *known])}")
+
+
+def find_rule(reference: str, files: FrozenFiles) -> Any:
+    """The function or class of a baseline, from `file.py:name` or `package.module:name`."""
+    source, _, name = reference.rpartition(":")
+    if source.endswith(".py"):
+        entry, root = module_name(Path(source), Path.cwd())
+        sys.path += [str(root), str(Path(source).parent)]
+        known = (each for each, file in files.modules.items() if file == source)
+        module = import_file(source, next(known, entry), files)
+    else:
+        module = _import(source)
+    if not callable(rule := getattr(module, name, None)):
+        raise InputError(f"{Path(source).name} defines no function {name}.{suggest(name, dir(module))}")
+    return rule
+
+
+def _import(module: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if not (module + ".").startswith(f"{error.name}."):
+            raise
+        raise InputError(f"There is no module {error.name} in {Path.cwd()} or for {sys.executable}.") from None
 
 
 def registered_specs() -> dict[str, Any]:

@@ -32,6 +32,7 @@ def check_combinations(config: Config) -> None:
         f"With memory, {cut_up} ({size}) must be a multiple of agent.sequence_length ({agent.sequence_length}).": (
             agent.memory and size % agent.sequence_length
         ),
+        "agent.rule is for baselines, which do not train. Use `gymdeck baseline`.": agent.rule,
         "This run would never end. Give it --steps, --episodes or --minutes.": not (
             run.steps or run.episodes or run.minutes or can_solve or (run.patience and config.eval.every)
         ),

@@ -15,7 +15,6 @@ from gymdeck.engine.config.schema import SETTINGS, settings_mark, with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.frozen import Traits
 from gymdeck.engine.envs.probe import probe, tried
-from gymdeck.engine.envs.python import active_python, check_python
 from gymdeck.engine.envs.spec import EnvironmentSpec
 from gymdeck.engine.envs.survey import survey
 from gymdeck.engine.errors import InputError
@@ -24,6 +23,8 @@ from gymdeck.engine.planning.checks import check_config
 from gymdeck.engine.planning.costs import step_class
 from gymdeck.engine.planning.derived import Measured
 from gymdeck.engine.planning.fitting import finds_features, fitting_agent, found_features
+from gymdeck.engine.planning.held_out import held_out_defaults
+from gymdeck.engine.planning.interpreter import with_python
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.planning.recipes import Recipe, recipes
 from gymdeck.engine.planning.sources import starting_values
@@ -97,6 +98,8 @@ def resolve_with_spec(request: Request, home: Path | None = None) -> tuple[Confi
         fits = int(_DEFAULT_REPLAY_BYTES / step_bytes(config, env_spec))
         config = with_defaults(config, {"replay.capacity": min(config.replay.capacity, fits)})
     config = with_values(config, _settled(config, env_spec, traits))
+    if config.eval.kwargs:
+        config = with_defaults(config, held_out_defaults(config, env_spec))
     if (race := config.race) and (race.mark != settings_mark(config) or 0 < config.run.steps < race.step + race.steps):
         config = with_values(config, {"race": None})
     return config, env_spec
@@ -110,9 +113,8 @@ def _try(request: Request, home: Path | None) -> _Tried:
 
     system = family_of(values["env.id"]).defaults
     looked_for = {"env.masks": finds_features(values)}
-    task = _with_python(
-        with_values(Config(), {**default_values(system or "any"), **looked_for, **values}), "env.id" in given
-    )
+    task = with_values(Config(), {**default_values(system or "any"), **looked_for, **values})
+    task = with_python(task, "env.id" in given)
     traits, measured = tried(task).traits, None
     values["env.python"] = task.env.python
     if traits.exclusive == "machine":
@@ -134,25 +136,6 @@ def _recipes(request: _Tried) -> list[Recipe]:
 
 def _used_by(agent: str, values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in SETTINGS or SETTINGS[key].applies_to(agent)}
-
-
-def _with_python(config: Config, asked_for: bool) -> Config:
-    """Settle `env.python`. A preset's own task stays in the Python that it was tuned in."""
-    env = config.env
-    if env.python:
-        return with_values(config, {"env.python": check_python(env.python)})
-    if family_of(env.id).built_in_only or not (asked_for or ":" in env.id) or not (python := active_python()):
-        return config
-    theirs = with_values(config, {"env.python": python})
-    try:
-        probe(theirs)
-    except InputError:
-        # Their Python may lack what one of Gymnasium's own tasks needs, such as Box2D.
-        with suppress(InputError):
-            if ":" not in env.id and probe(config):
-                return config
-        raise
-    return theirs
 
 
 def _in_steps(values: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Player:
         self.env = self._hosts.within
         # Steps per second at natural speed.
         self.fps = self.facts.fps
-        self._actions = self.facts.actions
+        self._actions, self._has_rule = self.facts.actions, bool(config.agent.rule)
         self._ask("follow", tuple(Rules(DEFAULT_LIMITS[0])))
 
     def reset(self, seed: int) -> list[Encoded | None]:
@@ -53,6 +53,8 @@ class Player:
         while not moment.over:
             action = policy.choose(*seen)
             (reward, _, _, ending), seen = self._tick(action.tolist(), None)
+            if self._has_rule:
+                action = np.asarray(self._ask("ruled_action"))
             cut = bool(ending and Ending(*ending).at_limit) and self.has_no_limit(policy)
             moment = Moment(moment.steps + 1, action, moment.score + reward, ending is not None, cut)
             yield moment

@@ -3,7 +3,6 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import Protocol
 
@@ -126,12 +125,6 @@ class HostScorer:
             hosts.cancel_on(threading.Event())
         elif hosts:
             hosts.close()
-
-
-def score(scorer: Scorer, policy: Policy, seeds: Sequence[int]) -> list[Episode]:
-    """All the episodes. It closes the scorer."""
-    with closing(scorer):
-        return [episode for chunk in scorer.play(policy, seeds) for episode in chunk]
 
 
 def play_on(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.config.agents import split_reference
-from gymdeck.engine.config.schema import KWARGS, SETTINGS, check_value, flatten, format_value, keys_where
+from gymdeck.engine.config.schema import SETTINGS, check_value, flatten, format_value, keys_where, with_single_arguments
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.files import write_whole
@@ -24,9 +24,9 @@ class EditedError(DamagedError, InputError):
 def config_record(config: Config, env_steps: int) -> dict[str, str]:
     """The settings that shaped a run up to that step, as text by key."""
     values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _EDITABLE}
-    values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
-    for key in ("env.id", "agent.name"):
-        if split_reference(values[key]):
+    values = with_single_arguments(values)
+    for key in ("env.id", "agent.name", "agent.rule"):
+        if split_reference(values.get(key, "")):
             values[key] = Path(values[key]).name  # A user's project may move.
     changes = sorted((each for each in config.changes if each.step <= env_steps), key=lambda each: each.step)
     values["changes"] = [[each.step, each.key, float(each.value)] for each in changes]

@@ -37,6 +37,9 @@ class RunFolder:
         self.tensorboard = path / "tensorboard"
         # Copies of the user's environment and agent files, used when the originals are gone.
         self.code = path / "code"
+        # What `eval --save` stored, and a baseline's own score.
+        self.results = path / "results"
+        self.baseline_file = path / "baseline.json"
         self.best_file = path / "best.npz"
         self.live_file = path / "live.npz"
         self.start_file = path / "start.npz"

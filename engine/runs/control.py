@@ -68,6 +68,8 @@ def launch(
 
 def check_resumable(run: Run, status: Status) -> None:
     """Refuse a run that its worker would refuse, while that still leaves its state and its budget as they are."""
+    if status.baseline:
+        raise InputError(f"{run.name} is a baseline, so it has nothing to train.")
     _check_checkpoints(run, status)
     if status.python or run.code.exists() or ":" in status.agent:
         from gymdeck.engine.runs.code import check_code
@@ -89,6 +91,8 @@ def take_latest_code(run: Run, budget: Budget | None = None) -> None:
     from gymdeck.engine.runs.budget import with_budget
 
     status, config = run.status(), run.config()
+    if status.baseline:
+        raise InputError(f"{run.name} is a baseline. To score your code as it is now, make a new one.")
     if status.live and status.state != "paused":
         raise InputError(f"{run.name} is already training. Stop it first.")
     if budget:

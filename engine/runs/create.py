@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +59,14 @@ def store_run(
     like: Collection[Run] = (),
     lineup: Lineup | None = None,
     race: Race | None = None,
+    complete: Callable[[Run, Status], None] | None = None,
 ) -> Run:
     """Store a resolved config under `name`, or under a new name made from the preset or environment.
 
     It is the first of a `lineup` that has yet to race, or the choice of a `race` that was run for its sweep.
+    `complete` may add to the folder and the status, before anyone else can see them.
     """
-    names = [check_name(name)] if name is not None else _numbered(preset or config.env.id)
+    names = [check_name(name)] if name is not None else _numbered(preset or config.agent.rule or config.env.id)
     if config.run.start_from:
         home.run(config.run.start_from.partition(":")[0])
     home.path.mkdir(parents=True, exist_ok=True)
@@ -79,14 +81,20 @@ def store_run(
         if race:
             store_race(draft, race, lineup.configs if lineup else {})
         status.exclusive = traits_of(config, draft.code).exclusive == "machine"
+        if complete:
+            complete(draft, status)
         draft.write_origin(status)
         draft.write_status(status)
         for candidate in names:
             if _take(draft.path, home.path / candidate):
                 return Run(home.path / candidate)
-        raise InputError(f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`.")
+        raise name_in_use(name or "")
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
+
+
+def name_in_use(name: str) -> InputError:
+    return InputError(f"The name {name} is in use. Choose another, or use `gymdeck resume` or `gymdeck rm`.")
 
 
 def _repeated(request: Request) -> list[Run]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,6 +46,23 @@ class Home:
             hint = " That folder is not one of gymdeck's." if name in names else suggest(given.name, names)
             raise InputError(f"No run named {name!r} in {self.path}.{hint}")
         return run
+
+    def select(self, names: Iterable[str]) -> list[Run]:
+        """The runs that names of runs and of sweeps stand for, each once."""
+        sweeps = defaultdict(list)
+        for status in self.statuses():
+            if status.sweep:
+                sweeps[status.sweep].append(Run(self.path / status.name))
+        runs = []
+        for name in names:
+            runs += sweeps.get(name, [])
+            try:
+                runs.append(self.run(name))
+            except InputError:
+                if name not in sweeps:
+                    hint = suggest(name, [*sweeps, *self.names()])
+                    raise InputError(f"No run or sweep named {name!r} in {self.path}.{hint}") from None
+        return list({run.name: run for run in runs}.values())
 
 
 def check_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gymdeck.engine.config.schema import KWARGS, check_value, flatten, format_value, keys_where
+from gymdeck.engine.config.schema import check_value, flatten, format_value, keys_where, with_single_arguments
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.runs.code import code_versions
 
@@ -16,7 +16,7 @@ def identity(config: Config, code: Path | None = None) -> dict[str, str]:
     """
     # Checking makes 0 and 0.0 one value, as storing a config does.
     values = {key: check_value(key, value) for key, value in flatten(config).items() if key not in _IGNORED}
-    values |= {KWARGS + name: value for name, value in values.pop("env.kwargs").items()}
+    values = with_single_arguments(values)
     # Cores beyond two are chosen from timings, which vary.
     values["run.threads"] = min(2, values["run.threads"])
     if not values["env.python"]:

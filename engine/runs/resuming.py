@@ -60,15 +60,16 @@ def find_resume_point(
     return ResumePoint(None, [], [])
 
 
-def check_unedited(run: Run) -> None:
+def check_unedited(run: Run, config: Config | None = None) -> None:
     """Raise EditedError if config.toml differs from what the run's newest readable checkpoint trained with."""
-    check_trained(run, run.config())
+    config = config or run.config()
+    check_trained(run, config)
     for checkpoint in reversed(list_checkpoints(run)):
         try:
             state = load_tree(checkpoint.path, "config")
         except DamagedError:
             continue
-        _check_config(run, run.config(), checkpoint, state)
+        _check_config(run, config, checkpoint, state)
         return
 
 

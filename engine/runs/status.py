@@ -1,7 +1,7 @@
 """What a run reports about itself."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -40,6 +40,8 @@ class Status(msgspec.Struct):
     # Whether only one copy of the environment can exist, so that no other run may use it meanwhile.
     exclusive: bool = False
     agent: str = ""
+    # Whether `gymdeck baseline` made it. Then `agent` is its function, or "random".
+    baseline: bool = False
     seed: int = 0
     threads: int = 1
     # The bytes that it is expected to hold at most.
@@ -63,6 +65,8 @@ class Status(msgspec.Struct):
     # The summaries of `envs.figures`: a count over the whole run, or a mean over the last row of metrics.
     falls: int | None = None
     success_rate: float | None = None
+    # The columns that hold the rate of a flag in `info`. Where a table has no value for one, that is 0.
+    flags: list[str] = []
     checkpoints: int = 0
     # The rows that each table should have.
     rows: dict[str, int] = {}
@@ -106,9 +110,6 @@ class Status(msgspec.Struct):
         from gymdeck.engine.tasks.catalog import is_built_in
 
         self.python = None if is_built_in(config.env.id, config.env.python) else program(config.env.python)
-        names = (config.env.id, config.agent.name)
+        self.baseline, names = config.is_baseline, (config.env.id, config.agent.rule or config.agent.name)
         self.env, self.agent = (Path(name).name if split_reference(name) else name for name in names)
         self.seed, self.threads, self.target = config.run.seed, config.run.threads, config.eval.target
-
-    def as_dict(self) -> dict[str, Any]:
-        return msgspec.structs.asdict(self)

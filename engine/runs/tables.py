@@ -6,8 +6,9 @@ or empty where there is no value. A table that an editor or a spreadsheet saved 
 """
 
 import csv
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -55,12 +56,15 @@ COLUMNS: dict[Table, dict[str, str]] = {
 }
 # The only columns that differ between two runs of one config and seed.
 TIMINGS = ("seconds", "steps_per_second")
-_NUMBER = r"[-+]?(?:\d+\.?\d*(?:e[-+]?\d+)?|\.\d+(?:e[-+]?\d+)?|nan|inf)"
+# A name in `info` has its column under this prefix, which also keeps a spreadsheet from taking it for a formula.
+INFO, MOST_INFO_COLUMNS = "info.", 32
+# No digit can match in two ways, so a garbled row of many columns is refused without backtracking.
+_NUMBER = r"[-+]?(?:(?:\d++(?:\.\d*+)?|\.\d++)(?:e[-+]?\d++)?|nan|inf)"
 
 
 class Line(NamedTuple):
     number: int
-    # Bare cells between commas, and a line feed.
+    # Cells between commas, and a line feed. Only the header's can be quoted.
     text: str
     # Whether it had a line end in the file. The last line may still be being written.
     ended: bool = True
@@ -78,7 +82,7 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
                 if not _is_header(header, table):
                     expected = ",".join(COLUMNS[table])
                     raise DamagedError(f"{path}, line {number}: the header should be {expected}.")
-                yield Line(number, ",".join(name.replace(",", " ") for name in header) + "\n")
+                yield Line(number, join_header(header))
                 break
         is_plain = re.compile(",".join([f"(?:{_NUMBER})?"] * len(header)) + "\n").fullmatch
         for number, text in lines:
@@ -88,7 +92,7 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
                 if len(cells) == len(header):
                     # A column that someone added may hold notes.
                     cells = [
-                        cell if name in COLUMNS[table] or re.fullmatch(_NUMBER, cell) else ""
+                        cell if name in COLUMNS[table] or name.startswith(INFO) or re.fullmatch(_NUMBER, cell) else ""
                         for name, cell in zip(header, cells, strict=True)
                     ]
                 yield Line(number, ",".join(cells) + "\n", text.endswith("\n"), _problem(cells, header))
@@ -117,17 +121,29 @@ def read_lines(run: Run, table: Table) -> Iterator[str]:
 
 
 def read_rows(run: Run, table: Table) -> Iterator[dict[str, float | None]]:
-    lines = (line.rstrip().split(",") for line in read_lines(run, table))
-    header = next(lines, [])
-    for cells in lines:
-        yield {name: _number(cell) for name, cell in zip(header, cells, strict=False)}
+    lines = read_lines(run, table)
+    header = split_header(next(lines, ""))
+    for line in lines:
+        yield dict(zip(header, map(_number, line.rstrip().split(",")), strict=False))
+
+
+def join_header(names: Iterable[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(names)
+    return text.getvalue()
+
+
+def split_header(text: str) -> list[str]:
+    """The names in a header, however a spreadsheet has saved it."""
+    return _cells(text) if text.strip() else []
 
 
 def _cells(text: str) -> list[str]:
     try:
-        return [cell.strip().lower() for cell in next(csv.reader([text], skipinitialspace=True))]
+        cells = [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))]
     except csv.Error:
         return [text]
+    return [cell if cell.startswith(INFO) else cell.lower() for cell in cells]
 
 
 def _is_header(names: list[str], table: Table) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
-from gymdeck.engine.envs.figures import summarize
+from gymdeck.engine.envs.figures import info_columns, summarize
 from gymdeck.engine.envs.hosts import Hosts
 from gymdeck.engine.learning.seeds import checking_seeds, picking_seeds
 from gymdeck.engine.policy.policy import Policy
@@ -48,6 +48,8 @@ class Result(NamedTuple):
     # The summaries of the episodes' figures.
     figures: dict[str, float | None]
     check_steps: int
+    # As `info_columns` gives it.
+    info: dict[str, list[float | None]]
 
     @property
     def mean(self) -> float:
@@ -102,6 +104,8 @@ class Evaluator:
     def begin(self, policy: Policy, episodes: int, seconds: float, carried: str = "{}", may_check: bool = True) -> None:
         settings = self._config.eval
         due = policy.env_steps + int(settings.lag * settings.every)
+        # What training carries from episode to episode, such as a place in its data, belongs to its own arguments.
+        carried = "{}" if settings.kwargs else carried
         self.pending = PendingEvaluation(policy, self.begun, due, episodes, seconds, carried, may_check)
         self.begun += 1
         self._start()
@@ -109,8 +113,8 @@ class Evaluator:
     def is_done(self, patience: float) -> bool:
         return bool(wait([self._start()], patience).done)
 
-    def conclude(self) -> Tree:
-        """Apply the result, and return it as a row of the evaluations table."""
+    def conclude(self) -> tuple[Tree, dict[str, list[float | None]]]:
+        """Apply the result. Returns its row of the evaluations table, and its episodes' `info`."""
         pending, result = self.pending, self._start().result()
         assert pending
         self.pending = self._result = None
@@ -135,7 +139,7 @@ class Evaluator:
             "check_episodes": len(result.check),
             "solved": int(result.solved),
             **result.figures,
-        }
+        }, result.info
 
     def forget_scores(self) -> None:
         """The environment has changed, so the next policy to be scored takes the best one's place."""
@@ -187,7 +191,7 @@ class Evaluator:
     def _start(self) -> Future[Result]:
         assert self.pending
         if not self._result:
-            config, lent = self._config, self._borrow() if self._borrow else None
+            config, lent = self._config.for_evaluation(), self._borrow() if self._borrow else None
             threads = config.run.threads
             niceness = _NICENESS if threads > 1 and not config.eval.spacing else 0
             self._scorers = self._scorers or open_scorer(
@@ -205,8 +209,10 @@ class Evaluator:
         if self._deserves_check(pending, scores):
             check, check_steps = self._check(scorers, pending, scores)
         figures = summarize(self._config, (episode.figures for episode in played))
+        info = info_columns([episode.info for episode in played])
         self.seconds += time.perf_counter() - began
-        return Result(scores, float(np.mean([episode.steps for episode in played])), *check, figures, check_steps)
+        length = float(np.mean([episode.steps for episode in played]))
+        return Result(scores, length, *check, figures, check_steps, info)
 
     def _deserves_check(self, pending: PendingEvaluation, scores: list[float]) -> bool:
         target = self._config.eval.target

@@ -1,7 +1,7 @@
 """Writing a run's tables, TensorBoard events and log lines, so that a resume leaves one unbroken curve."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -10,11 +10,12 @@ import numpy as np
 from gymdeck.engine.archive import Tree
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.batch import Episode
-from gymdeck.engine.envs.figures import FIGURES
+from gymdeck.engine.envs.figures import FIGURES, info_means, is_flag
+from gymdeck.engine.host.info import SUCCESS
 from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import COLUMNS
+from gymdeck.engine.runs.tables import COLUMNS, INFO, MOST_INFO_COLUMNS
 from gymdeck.engine.training.events import Events
 from gymdeck.engine.training.superseded import Superseded
 from gymdeck.engine.training.table_writer import Mark, TableWriter
@@ -22,6 +23,7 @@ from gymdeck.engine.words import number
 
 log = logging.getLogger("gymdeck")
 _TREND_POINTS = 32
+_TOO_MANY = f"info has over {MOST_INFO_COLUMNS} numbers. The tables keep the first, and `gymdeck eval` reports more."
 
 
 class Totals(msgspec.Struct):
@@ -29,6 +31,8 @@ class Totals(msgspec.Struct):
     updates: int = 0
     # The summaries of the episodes' figures: counts so far, and means as of the last row.
     figures: dict[str, int | float] = {}
+    # The names in `info` that have a column, each with whether it has only ever been a flag.
+    info: dict[str, bool] = {}
     rows: int = 0
     # Sums and counts, by column, since the last row.
     window: dict[str, tuple[float, int]] = {}
@@ -60,6 +64,12 @@ class Recorder:
     def rows(self) -> dict[str, int]:
         return {name: table.rows for name, table in self._tables.items()}
 
+    @property
+    def flags(self) -> list[str]:
+        """The columns that are rates. Another thread may ask while names are added."""
+        known = dict(self.totals.info)
+        return [INFO + name for name, flag in known.items() if flag] + ["success_rate"] * any(map(known.get, SUCCESS))
+
     def figures(self) -> dict[str, float | None]:
         """The latest summary of each figure."""
         return {
@@ -79,7 +89,10 @@ class Recorder:
         self._add("return", episode.score)
         self._add("length", episode.steps)
         row = {"episode": totals.episodes, "env_steps": env_steps, "return": episode.score, "length": episode.steps}
-        self._tables["episodes"].append({**row, **episode.figures, "loss": totals.loss})
+        info = self._info_cells(episode.info)
+        for column, value in info.items():
+            self._add(column, value)
+        self._tables["episodes"].append({**row, **episode.figures, "loss": totals.loss, **info})
 
     def learned(self, report: Report) -> None:
         self.totals.updates += report.updates
@@ -88,10 +101,12 @@ class Recorder:
         for name, value in report.metrics.items():
             self._add(name, value)
 
-    def evaluated(self, row: Mapping[str, Any]) -> None:
-        self._tables["evaluations"].append(row)
+    def evaluated(self, row: Mapping[str, Any], columns: Mapping[str, Sequence[float | None]]) -> None:
+        """`columns` are as `info_columns` gives them."""
+        info = self._info_cells(info_means(columns), [name for name, column in columns.items() if is_flag(column)])
+        self._tables["evaluations"].append({**row, **info})
         self._add("eval_return", row["mean_return"])
-        values = {"return": row["mean_return"], "length": row["mean_length"]}
+        values = {"return": row["mean_return"], "length": row["mean_length"], **info}
         values |= {figure.summary: row[figure.summary] for figure in FIGURES if row[figure.summary] is not None}
         self._events.scalars(row["env_steps"], {f"eval/{name}": value for name, value in values.items()})
         self._events.scalars(row["episodes"], {f"eval_by_episode/{name}": value for name, value in values.items()})
@@ -111,6 +126,7 @@ class Recorder:
             "updates": totals.updates,
             **{name: total / count for name, (total, count) in totals.window.items()},
             **self._close_figures(),
+            **self._flag_rates(),
             **settings,
             "steps_per_second": played / max(seconds - totals.row_seconds, 1e-6),
         }
@@ -165,6 +181,24 @@ class Recorder:
     def _add(self, name: str, value: float) -> None:
         total, count = self.totals.window.get(name, (0.0, 0))
         self.totals.window[name] = (total + value, count + 1)
+
+    def _info_cells(self, info: Mapping[str, float], flags: Collection[str] = ()) -> dict[str, float]:
+        """By column. The first names to appear get one, and a flag that is missing is false."""
+        known = self.totals.info
+        for name, value in info.items():
+            if name in known or len(known) < MOST_INFO_COLUMNS:
+                known[name] = known.get(name, True) and (type(value) is bool or name in flags)
+            elif _TOO_MANY not in self.notices:
+                self.notices.append(_TOO_MANY)
+                log.warning(_TOO_MANY)
+        return {INFO + name: float(info.get(name, 0)) for name, flag in known.items() if flag or name in info}
+
+    def _flag_rates(self) -> dict[str, float]:
+        """Over all the episodes since the last row, also those from before a flag was first raised."""
+        totals = self.totals
+        columns = (INFO + name for name, flag in totals.info.items() if flag)
+        episodes = totals.episodes - totals.row_episodes
+        return {column: totals.window[column][0] / episodes for column in columns if column in totals.window}
 
     def _close_figures(self) -> dict[str, float | None]:
         """The figures' summaries for a row. As in `summarize`, an episode that lacks a figure counts as 0."""

@@ -10,7 +10,7 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import COLUMNS, scan
+from gymdeck.engine.runs.tables import COLUMNS, join_header, scan, split_header
 from gymdeck.engine.training.superseded import Superseded
 
 
@@ -81,7 +81,7 @@ class TableWriter:
 
     @property
     def _header(self) -> bytes:
-        return ",".join(self._columns).encode() + b"\n"
+        return join_header(self._columns).encode()
 
     def _write(self, line: bytes) -> None:
         self._file.write(line)
@@ -100,7 +100,7 @@ class TableWriter:
     def _mended(self, mark: Mark) -> bytes:
         """The readable rows up to the mark, in gymdeck's own spelling."""
         lines, columns = scan(self._path, self._table), list(self._columns)
-        header = next(lines).text.rstrip().split(",")
+        header = split_header(next(lines).text)
         rows, unended = {}, None
         for line in lines:
             cells = dict(zip(header, line.text.rstrip().split(","), strict=False))

@@ -213,10 +213,9 @@ class Trainer:
         status.recent_return, status.trend = totals.recent_return, totals.trend
         status.best_return, status.solved = self.evaluator.best_return, self.evaluator.solved
         status.checkpoints = self._saver.count
-        status.notices = self.notices + cut_notice(
-            [each for each in (self.rounds.envs.cut, self.evaluator.cut) if each]
-        )
-        status.rows = self.recorder.rows
+        cut = cut_notice([each for each in (self.rounds.envs.cut, self.evaluator.cut) if each])
+        status.notices = list(dict.fromkeys(self.notices + self.recorder.notices + cut))
+        status.rows, status.flags = self.recorder.rows, self.recorder.flags
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
         status.seconds, status.time_split = self._stopwatch.read(), self.time_split()
 
@@ -269,9 +268,9 @@ class Trainer:
         self.evaluator.begin(policy, episodes, self._stopwatch.read(), self.rounds.envs.carried(), may_check)
 
     def _conclude(self) -> None:
-        row = self.evaluator.conclude()
+        row, info = self.evaluator.conclude()
         self._plateau.note(self._own(row["env_steps"]), row["mean_return"])
-        self.recorder.evaluated(row)
+        self.recorder.evaluated(row, info)
 
     def _charge_race(self) -> bool:
         """At the step at which its race ended, add the losers' steps to the run's. Returns whether that was now."""

@@ -1,12 +1,16 @@
-"""A trial's score: its evaluation return, averaged over the whole budget.
+"""A trial's score: its evaluation return, or another metric, averaged over the whole budget.
 
 That is the area under the learning curve. It prefers settings that learn soon and stay good, and is far
 less noisy than any single evaluation.
 """
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
-from gymdeck.engine.analysis.history import Axis, read_history
+from gymdeck.engine.analysis.history import Axis, Record
+from gymdeck.engine.analysis.metrics import RETURN, find_metric
 from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
@@ -14,6 +18,15 @@ from gymdeck.engine.runs.folder import Run
 
 STAGES = 20
 _FEWEST_EVALUATIONS = 10
+
+
+class Objective(NamedTuple):
+    metric: str = RETURN
+    minimize: bool = False
+
+    def merit(self, score: float | None) -> float:
+        """Higher for a better score."""
+        return (score or 0.0) * (-1 if self.minimize else 1)
 
 
 def budget(config: Config) -> tuple[Axis, float]:
@@ -38,12 +51,24 @@ def trial_config(config: Config) -> Config:
     return config
 
 
-def running_scores(run: Run, config: Config, finished: bool) -> list[float]:
-    """The score so far at each stage that the run has passed. One that finished early keeps its last return."""
+def running_scores(
+    run: Run, config: Config, finished: bool, metric: str = RETURN, flags: Iterable[str] = ()
+) -> list[float]:
+    """The score so far at each stage that the run has passed. One that finished early keeps its last value.
+
+    Raises InputError if it has finished, and its evaluations never had the metric. `flags` are those of other runs.
+    """
     axis, total = budget(config)
-    history = read_history(run, "evaluation")
-    if not len(history.returns):
+    record = Record(run, config, "evaluation")
+    record.fill_in({*flags, *run.status().flags})
+    try:
+        history = record.history(find_metric(metric, record.metrics))
+    except InputError:
+        if finished:
+            raise
+        return []
+    if not len(history.values):
         return []
     x, stages = getattr(history, axis), np.linspace(0, total, STAGES + 1)[1:]
-    returns = np.interp(stages if finished else stages[stages <= x[-1]], x, history.returns)
+    returns = np.interp(stages if finished else stages[stages <= x[-1]], x, history.values)
     return list(map(float, np.cumsum(returns) / np.arange(1, len(returns) + 1)))

@@ -21,7 +21,7 @@ from gymdeck.engine.runs.identity import identity, plain_value
 from gymdeck.engine.runs.pool import POLL_SECONDS, Pool, stop_all
 from gymdeck.engine.runs.sweep import resolve_for_sweep, store_runs
 from gymdeck.engine.tuning.journal import open_journal
-from gymdeck.engine.tuning.objective import running_scores, trial_config
+from gymdeck.engine.tuning.objective import Objective, running_scores, trial_config
 from gymdeck.engine.tuning.space import Space, suggest_values
 
 # Trials drawn at random before the sampler uses results, and those that must complete before any is pruned.
@@ -62,7 +62,12 @@ class _Going(NamedTuple):
 class Search:
     """The caller makes sure that only one process works on a search at a time."""
 
-    def __init__(self, pool: Pool, journal: Path, request: Request, plan: Plan, base: Config) -> None:
+    def __init__(
+        self, pool: Pool, journal: Path, request: Request, plan: Plan, base: Config, objective: Objective
+    ) -> None:
+        self._objective = objective
+        # Those that any trial has raised.
+        self.flags: set[str] = set()
         name, space = journal.stem, plan.spaces[0]
         self._pool, self._name, self._request, self._plan = pool, name, request, plan
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -70,7 +75,7 @@ class Search:
         self._study = optuna.create_study(
             storage=self._storage,
             study_name=name,
-            direction="maximize",
+            direction="minimize" if objective.minimize else "maximize",
             pruner=optuna.pruners.MedianPruner(_UNPRUNED_TRIALS, _SAFE_STAGES),
             load_if_exists=True,
         )
@@ -80,7 +85,10 @@ class Search:
         stored = msgspec.json.encode([base.run.seed, identity(base), space], order="sorted").decode()
         if _completed(self._study.user_attrs.get("plan", stored)) != _completed(stored):
             raise InputError(f"The search {name} began with other settings or code. Give this one another --name.")
+        if self._study.trials and Objective(*self._study.user_attrs.get("objective", ())) != objective:
+            raise InputError(f"The search {name} began with another objective. Give this one another --name.")
         self._study.set_user_attr("plan", stored)
+        self._study.set_user_attr("objective", list(objective))
         self._going: list[_Going] = []
 
     def outcomes(self) -> list[Outcome]:
@@ -131,7 +139,7 @@ class Search:
         if trial.number < plan.openers:
             return plan.recipes[trial.number]
         openers = [each for each in self.outcomes() if each.number < plan.openers and each.state == "complete"]
-        best = max(openers, key=lambda outcome: outcome.score or 0.0).number if openers else 0
+        best = max(openers, key=lambda outcome: self._objective.merit(outcome.score)).number if openers else 0
         return plan.recipes[best] | suggest_values(trial, plan.spaces[best])
 
     def _goes_on(self, going: _Going) -> bool:
@@ -141,9 +149,10 @@ class Search:
         except InputError:
             self._end(trial, TrialState.FAIL, error="Its run was deleted.")
             return False
+        self.flags.update(status.flags)
         try:
-            scores = running_scores(run, config, status.state == "finished")
-        except DamagedError as error:
+            scores = running_scores(run, config, status.state == "finished", self._objective.metric, self.flags)
+        except (DamagedError, InputError) as error:
             stop_all([run])
             self._end(trial, TrialState.FAIL, error=str(error))
             return False

@@ -24,7 +24,7 @@ from gymdeck.engine.runs.identity import identity
 from gymdeck.engine.runs.pool import Pool, stop_all
 from gymdeck.engine.runs.status import Status
 from gymdeck.engine.runs.sweep import check_sweep_name, default_name, resolve_for_sweep, store_runs, with_seed
-from gymdeck.engine.tuning.objective import budget, running_scores, trial_config
+from gymdeck.engine.tuning.objective import Objective, budget, running_scores, trial_config
 from gymdeck.engine.tuning.search import Outcome, Plan, Search
 from gymdeck.engine.tuning.space import Space, default_space
 
@@ -49,6 +49,7 @@ def tune(
     trials: int,
     seeds: int,
     name: str | None,
+    objective: Objective,
     on_trial: Callable[[Outcome], None],
     on_check: Callable[[list[Status]], None],
 ) -> Tuned:
@@ -61,7 +62,9 @@ def tune(
     base, space = trial_config(resolve_for_sweep(home, request, plan.recipes[0])), plan.spaces[0]
     budget(base)
     new_seeds = [check_value("run.seed", base.run.seed + 1 + offset) for offset in range(seeds)]
-    name = name or default_name(request, base, [space, identity(base)], "tuned")
+    name = name or default_name(
+        request, base, [space, identity(base), *(objective if objective != Objective() else ())], "tuned"
+    )
     check_sweep_name(home, name)
 
     folder = home.path / ".tuning"
@@ -71,12 +74,12 @@ def tune(
             stack.enter_context(locked(folder / f"{name}.lock", patience=0))
         except BlockingIOError:
             raise InputError(f"Another `gymdeck tune` is working on {name}.") from None
-        search = Search(pool, folder / f"{name}.jsonl", request, plan, base)
+        search = Search(pool, folder / f"{name}.jsonl", request, plan, base, objective)
         search.run(trials, on_trial)
         outcomes = search.outcomes()
     if not (complete := [outcome for outcome in outcomes if outcome.state == "complete"]):
         raise RunError(f"No trial completed. {outcomes[-1].error or 'Ask for more with --trials.'}")
-    winner = max(complete, key=lambda outcome: outcome.score or 0.0)
+    winner = max(complete, key=lambda outcome: objective.merit(outcome.score))
 
     # The winner was picked for being lucky as well as good. Only new seeds tell the two apart.
     rivals = {"winner": trial_config(resolve_for_sweep(home, request, winner.values)), "baseline": base}
@@ -89,7 +92,9 @@ def tune(
     except KeyboardInterrupt:
         stop_all(runs)
         raise
-    winner_score, baseline_score = (_mean_score(check.runs, base, finished) for check in checks)
+    winner_score, baseline_score = (
+        _mean_score(check.runs, base, finished, objective.metric, search.flags) for check in checks
+    )
     preset = _save(home, name, request, winner)
     comparison = compare_runs(run for run in runs if run.path.exists())
     return Tuned(name, outcomes, winner, preset, winner_score, baseline_score, comparison)
@@ -109,11 +114,11 @@ def plan_for(home: Home, request: Request, space: Space | None) -> Plan:
     return plan
 
 
-def _mean_score(runs: list[Run], config: Config, finished: set[str]) -> float | None:
+def _mean_score(runs: list[Run], config: Config, finished: set[str], metric: str, flags: set[str]) -> float | None:
     """None unless every run has finished, and has evaluations that can be read."""
     try:
-        curves = [running_scores(run, config, True) if run.name in finished else [] for run in runs]
-    except DamagedError:
+        curves = [running_scores(run, config, True, metric, flags) if run.name in finished else [] for run in runs]
+    except DamagedError, InputError:
         return None
     return statistics.fmean(curve[-1] for curve in curves) if all(curves) else None
 

@@ -43,6 +43,7 @@ class Band(Struct):
     """One setting's mean over seeds, with its 95% interval."""
 
     group: int
+    table: str
     column: str
     axis: str
     x: list[float]

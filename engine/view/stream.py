@@ -30,7 +30,7 @@ class Stream:
         self._source = Source(run, checkpoint)
         self._source.update()
         folder, notices = (Path(code), []) if code else code_to_play(run, latest=False)
-        config = run.config()
+        config = run.config().for_evaluation()
         self._player = Player(config, folder)
         # A family's hooks read the environment itself, which is in this process only for a built-in task.
         self._env: Any = self._player.env and self._player.env.unwrapped

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gymdeck.commands.options import HomeOption, JsonOption, RunArgument
-from gymdeck.commands.output import note, print_json, print_status, print_table
+from gymdeck.commands.output import note, print_json, print_json_list, print_status, print_table
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.queue import revive
@@ -84,6 +84,6 @@ def metrics(
 
     run = Home(home).run(name)
     if as_json:
-        print_json(list(read_rows(run, table)))
+        print_json_list(read_rows(run, table))
     else:
         sys.stdout.writelines(read_lines(run, table))

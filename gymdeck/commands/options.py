@@ -12,6 +12,11 @@ def _run_names(incomplete: str) -> list[str]:
     return [name for name in Home().names() if name.startswith(incomplete)]
 
 
+def _runs_and_sweeps(incomplete: str) -> list[str]:
+    names = {name for status in Home().statuses() for name in (status.name, status.sweep) if name}
+    return sorted(name for name in names if name.startswith(incomplete))
+
+
 def _preset_names(incomplete: str) -> list[str]:
     from gymdeck.engine.config.presets import preset_files
 
@@ -21,6 +26,9 @@ def _preset_names(incomplete: str) -> list[str]:
 HomeOption = Annotated[Path | None, typer.Option("--home", help="Folder of runs. Default: $GYMDECK_HOME, or ./runs.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name.", autocompletion=_run_names)]
+RunsArgument = Annotated[
+    list[str], typer.Argument(metavar="RUN|SWEEP", help="Names of runs and sweeps.", autocompletion=_runs_and_sweeps)
+]
 SourceArgument = Annotated[
     str | None,
     typer.Argument(metavar="PRESET|FILE.toml", help="The settings to start from.", autocompletion=_preset_names),

@@ -1,73 +1,96 @@
-"""Commands that play a run's policy: eval and video."""
+"""Commands that play a policy: eval, baseline and video."""
 
-import statistics
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gymdeck.commands.options import CheckpointOption, HomeOption, JsonOption, LatestCodeOption, RunArgument
-from gymdeck.commands.output import note, print_json
-from gymdeck.engine.processes import cores, take_stdout
-from gymdeck.engine.runs.folder import Run
+from gymdeck.commands.options import (
+    CheckpointOption,
+    EnvOption,
+    HomeOption,
+    JsonOption,
+    LatestCodeOption,
+    NameOption,
+    PythonOption,
+    RunArgument,
+    RunsArgument,
+)
+from gymdeck.commands.output import note, print_json, print_table
+from gymdeck.engine.processes import take_stdout
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.words import number
+from gymdeck.progress import Progress
+from gymdeck.reports import describe_score, score_rows
 
 app = typer.Typer()
 
 FirstSeedOption = Annotated[
     str, typer.Option("--seed", metavar="N", help="Seed of the first episode; the others count up from it.")
 ]
+ArgumentsOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="env.kwargs.key=value", help="Change the environment. Repeatable."),
+]
 
 
 @app.command("eval")
 def evaluate(
-    name: RunArgument,
-    episodes: Annotated[str | None, typer.Option(metavar="N", help="Default: the run's eval.target_episodes.")] = None,
+    names: RunsArgument,
+    episodes: Annotated[
+        str | None, typer.Option(metavar="N", help="Default: the largest eval.target_episodes of the runs.")
+    ] = None,
     seed: FirstSeedOption = "0",
     checkpoint: CheckpointOption = "best",
+    env: Annotated[
+        str | None, typer.Option("--env", metavar="ID|package:ID|file.py:Name", help="Play another environment.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option("--python", metavar="PATH", help="Run the environment in another Python.")
+    ] = None,
+    settings: ArgumentsOption = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Store the result with each run, for `compare --on NAME`.")
+    ] = None,
     latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Score a run's policy on new episodes."""
-    from gymdeck.engine.envs.figures import summarize
-    from gymdeck.engine.envs.notices import cut_notice
-    from gymdeck.engine.policy.scorers import open_scorer
-    from gymdeck.engine.policy.scoring import score
-    from gymdeck.engine.runs.policies import load_policy
+    """Score the policies of runs, sweeps and baselines, all on the same new episodes."""
+    from gymdeck.jobs import evaluate_runs
 
-    run = Home(home).run(name)
-    config = run.config()
-    seeds = _seeds(seed, episodes or config.eval.target_episodes)
-    policy = load_policy(run, checkpoint)
-    code, notices = _code(run, latest_code)
-    played = score(open_scorer(config, code, len(seeds), cores()), policy, seeds)
-    notices += _told(cut_notice(played))
-    scores = [episode.score for episode in played]
-    result = {
-        "name": run.name,
-        "checkpoint": checkpoint,
-        "env_steps": policy.env_steps,
-        "seed": seeds[0],
-        "episodes": len(scores),
-        "mean_return": (mean := statistics.fmean(scores)),
-        "std_return": (deviation := statistics.pstdev(scores)),
-        "min_return": min(scores),
-        "max_return": max(scores),
-        "mean_length": statistics.fmean(episode.steps for episode in played),
-        **summarize(config, (episode.figures for episode in played)),
-        "returns": scores,
-        "notices": notices,
-    }
+    options: dict[str, Any] = {"episodes": episodes, "seed": seed, "checkpoint": checkpoint, "save": save}
+    found = evaluate_runs(Home(home), names, env, python, settings or [], latest_code=latest_code, **options)
     if as_json:
-        print_json(result)
+        print_json(found)
+    elif isinstance(found, dict):
+        print(describe_score(found))
     else:
-        print(
-            f"{run.name}: mean return {number(mean)} ± {number(deviation)} over {len(scores):,} episodes "
-            f"(from {number(min(scores))} to {number(max(scores))}), with the policy of step {policy.env_steps:,}"
-            + ("" if result["success_rate"] is None else f"; {result['success_rate']:.0%} succeeded")
-        )
+        print_table(score_rows(found))
+    if save is not None and not as_json:
+        note(f"Saved as {save}. For intervals and differences: gymdeck compare {' '.join(names)} --on {save}")
+
+
+@app.command()
+def baseline(
+    rule: Annotated[str, typer.Argument(metavar="FILE.py:function|random")],
+    env: EnvOption = None,
+    name: NameOption = None,
+    python: PythonOption = None,
+    settings: ArgumentsOption = None,
+    episodes: Annotated[str | None, typer.Option(metavar="N", help="Episodes to score it on. Default: 100.")] = None,
+    seed: FirstSeedOption = "0",
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score a function from an observation to an action, or random play, and keep it as a run."""
+    from gymdeck.jobs import add_baseline
+
+    found = add_baseline(Home(home), rule, env, python, settings or [], name, episodes=episodes, seed=seed)
+    if as_json:
+        print_json(found)
+    else:
+        print(describe_score(found))
 
 
 @app.command()
@@ -84,39 +107,24 @@ def video(
     as_json: JsonOption = False,
 ) -> None:
     """Record a run's policy. Needs no display."""
+    from gymdeck.engine.evaluation.evaluate import episode_seeds
     from gymdeck.engine.export.video import record_video
+    from gymdeck.engine.runs.code import code_to_play
     from gymdeck.engine.runs.policies import load_policy
 
     run = Home(home).run(name)
-    seeds, path = _seeds(seed, episodes), output or Path(f"{run.name}.mp4")
+    seeds, path = episode_seeds(seed, episodes), output or Path(f"{run.name}.mp4")
     policy = load_policy(run, checkpoint)
-    code, notices = _code(run, latest_code)
-    with take_stdout():
+    code, notices = code_to_play(run, latest_code)
+    with Progress() as progress, take_stdout():
+        for notice in notices:
+            progress.say(notice)
         scores, more = record_video(run, policy, path, episodes=len(seeds), seed=seeds[0], code=code)
-    notices += _told(more)
+        for notice in more:
+            progress.say(notice)
     if as_json:
         print_json(
-            {"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores, "notices": notices}
+            {"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores, "notices": notices + more}
         )
     else:
         print(f"Wrote {path} (return {', '.join(map(number, scores))}).")
-
-
-def _code(run: Run, latest: bool) -> tuple[Path, list[str]]:
-    from gymdeck.engine.runs.code import code_to_play
-
-    code, notices = code_to_play(run, latest)
-    return code, _told(notices)
-
-
-def _told(notices: list[str]) -> list[str]:
-    for notice in notices:
-        note(notice)
-    return notices
-
-
-def _seeds(seed: str, episodes: str | int) -> range:
-    from gymdeck.engine.config.schema import check_value
-
-    first = check_value("run.seed", seed)
-    return range(first, first + check_value("eval.episodes", episodes))

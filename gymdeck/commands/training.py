@@ -26,7 +26,6 @@ from gymdeck.commands.options import (
     StepsOption,
 )
 from gymdeck.commands.output import note, print_json, print_status, print_table
-from gymdeck.commands.progress import progress_bar
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.processes import STOP_SIGNALS
 from gymdeck.engine.runs import control, queue
@@ -34,6 +33,7 @@ from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.foreground import supervise
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.words import number
+from gymdeck.progress import Progress
 
 app = typer.Typer()
 
@@ -101,7 +101,7 @@ def resume(
         print_status(control.wake(run, budget), as_json)
     elif status.live and budget:
         raise InputError(f"{run.name} is already training. Pause or stop it to change its budget.")
-    elif status.state == "finished" and not budget:
+    elif status.state == "finished" and not (budget or status.baseline):
         status.notices = ["This run has finished. To train on, give it a larger --steps, --episodes or --minutes."]
         print_status(status, as_json)
     else:
@@ -130,11 +130,11 @@ def _go(home: Home, run: Run, in_queue: bool, as_json: bool, budget: control.Bud
             os.kill(pid, signal.SIGKILL)
 
     exit_status = 0
-    with suppress(_Signalled), progress_bar() as show:
+    with suppress(_Signalled), Progress() as progress:
         for each in STOP_SIGNALS:
             if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup
                 signal.signal(each, on_signal)
-        exit_status = supervise(run, show, budget)
+        exit_status = supervise(run, progress.show_run, budget)
     status = control.stop(run) if received else run.status()
     with suppress(OSError):  # After a hang-up there is no terminal to print to.
         print_status(status, as_json)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.intervals import SHAPES, coverage
+from benchmarks.intervals import SHAPES, coverage, difference_coverage
 from gymdeck.engine.analysis.statistics import IQM, MEAN, estimate
 
 MODERATE, (HEAVY_SKEW, FAILING_SEEDS) = list(SHAPES)[:-2], list(SHAPES)[-2:]
@@ -16,6 +16,10 @@ def test_intervals_hold_their_coverage(seeds, trim):
     # 0.94 is three standard errors of this simulation below 0.95.
     assert min(coverage(shape, seeds, trim, 5000) for shape in MODERATE) > 0.94
     assert coverage(HEAVY_SKEW, seeds, trim, 5000) > 0.89
+
+
+def test_a_difference_allows_for_the_luck_of_shared_episodes_as_well_as_of_seeds():
+    assert min(difference_coverage(seeds, 400) for seeds in (3, 20)) > 0.94
 
 
 def test_the_iqm_holds_where_some_seeds_fail():

@@ -15,7 +15,7 @@ from gymdeck.engine.envs.batch import EnvBatch
 from gymdeck.engine.envs.make import make_env
 from gymdeck.engine.envs.probe import run_env_spec
 from gymdeck.engine.errors import InputError
-from gymdeck.engine.host.copies import CUT
+from gymdeck.engine.host.info import CUT
 from gymdeck.engine.planning.memory import step_bytes
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.tasks.built_in.game import Shrinker

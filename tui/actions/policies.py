@@ -30,7 +30,8 @@ class PolicyActions:
         def report(result: dict[str, Any]) -> str:
             score = f"{number(result['mean_return'])} ± {number(result['std_return'])}"
             falls = "" if result["falls"] is None else f", {result['falls']:,} with a fall"
-            return f"Test of {_title(checkpoint)}: {score} over {result['episodes']:,} episodes{falls}"
+            info = "".join(f", {name} {number(mean)}" for name, mean in list(result["info"].items())[:3])
+            return f"Test of {_title(checkpoint)}: {score} over {result['episodes']:,} episodes{falls}{info}"
 
         self._run_command(status, "Testing", ["eval", "--checkpoint", checkpoint, *options], report)
 

@@ -4,8 +4,10 @@ import math
 from pathlib import Path
 from typing import BinaryIO
 
+from gymdeck.engine.runs.tables import split_header
+
 MAX_ROWS = 1200
-_LONGEST_ROW = 4096
+_LONGEST_ROW = 16384
 Points = list[tuple[float, float]]
 
 
@@ -16,6 +18,10 @@ class Series:
         # The header and the rows, replaced as one so that another thread can read them at any time.
         self._table: tuple[list[str], list[list[float]]] = ([], [])
         self._reset()
+
+    @property
+    def columns(self) -> list[str]:
+        return self._table[0]
 
     def points(self, x: str, y: str) -> Points:
         """The rows in which both columns hold a finite number."""
@@ -50,7 +56,7 @@ class Series:
 
     def _read(self, file: BinaryIO, size: int) -> None:
         first = file.readline(_LONGEST_ROW)
-        header = first.decode("utf-8-sig", "replace").replace('"', "").strip().split(",")
+        header = split_header(first.decode("utf-8-sig", "replace"))
         file.seek(self._last_at)
         if file.read(len(self._last)) != self._last:
             self._reset()  # A resume cut the table back.

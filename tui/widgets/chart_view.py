@@ -26,7 +26,7 @@ class ChartView(TextWidget, can_focus=True):
 
     def on_click(self, event: Click) -> None:
         if (index := event.style.meta.get("metric")) is not None:
-            self.metric = METRICS[index]
+            self.metric = self.metrics[min(index, len(self.metrics) - 1)]
             self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:
@@ -53,7 +53,7 @@ class ChartView(TextWidget, can_focus=True):
         line = Text(" ")
         for metric in shown:
             style = f"bold reverse {self.palette.accent}" if metric == self.metric else self.palette.muted
-            line.append(f" {metric.title} ", Style.parse(style) + Style(meta={"metric": METRICS.index(metric)}))
+            line.append(f" {metric.title} ", Style.parse(style) + Style(meta={"metric": self.metrics.index(metric)}))
         return line
 
     def _colour(self, index: int) -> str:
@@ -74,7 +74,7 @@ class ChartView(TextWidget, can_focus=True):
     def _bands(self) -> list[Line]:
         curves = []
         for band in self.compared.bands if self.compared else ():
-            if (band.column, band.axis) == (self.metric.column, self.axis):
+            if (band.table, band.column, band.axis) == (self.metric.table, self.metric.column, self.axis):
                 mean, low, high = (
                     smoothed(list(zip(band.x, line, strict=True)), self.smoothing)
                     for line in (band.mean, band.low, band.high)
@@ -106,7 +106,7 @@ class ChartView(TextWidget, can_focus=True):
         columns = list(range(1, len(widths)))
         # In a narrow pane, columns are dropped: the interquartile mean, then the time, then the steps.
         for column in (3, 6, 5):
-            if sum(widths[each] + 2 for each in columns) + min(widths[0], 30) + 5 > width:
+            if column in columns and sum(widths[each] + 2 for each in columns) + min(widths[0], 30) + 5 > width:
                 columns.remove(column)
         first = min(widths[0], width - 5 - sum(widths[each] + 2 for each in columns))
         lines = []

@@ -11,7 +11,7 @@ from gymdeck.engine.runs.status import ENDINGS, Status
 from gymdeck.engine.words import duration
 from gymdeck.tui.data.metrics import Metric, available
 from gymdeck.tui.data.run_files import RunFiles
-from gymdeck.tui.formatting import cell, short_number, sparkline
+from gymdeck.tui.formatting import cell, elide, short_number, sparkline
 from gymdeck.tui.widgets.race_view import draw_race
 from gymdeck.tui.widgets.text_widget import TextWidget
 
@@ -137,7 +137,9 @@ class MetricsPane(TextWidget, can_focus=True):
         palette, points = self.palette, metric.points(record)
         colour, target = getattr(palette, metric.colour), target if metric.is_return and points else None
         plot = Plot([Line(points, colour)], width - 7, height - 1, target, palette.muted)
-        title = Text.assemble((f"{metric.title} ", f"bold {colour}"), self._latest(record, metric), " ")
+        title = Text.assemble(
+            (f"{elide(metric.title, width - 10)} ", f"bold {colour}"), self._latest(record, metric), " "
+        )
         title.append("─" * (width - len(title)), palette.line)
         labels = {0: short_number(plot.y_range[1]), height - 2: short_number(plot.y_range[0])} if points else {}
         if target is not None:
@@ -147,6 +149,8 @@ class MetricsPane(TextWidget, can_focus=True):
 
 
 def _advice(status: Status) -> list[str]:
+    if status.baseline:
+        return [f"A baseline, with a mean return of {short_number(status.best_return)}. Press r to watch it."]
     if status.state == "finished":
         ending = "solved" if status.solved else ENDINGS.get(status.ending, "finished")
         return [f"{ending.capitalize()}. Press e to test it, v to save a video."]

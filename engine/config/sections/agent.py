@@ -29,6 +29,9 @@ class AgentSettings(Section, frozen=True):
     specific_to = ("agent",)
 
     name: Annotated[str, doc("A built-in agent, or file.py:name for your own TFAgent.", shapes_weights=True)] = ""
+    rule: Annotated[
+        str, doc("The function that a baseline plays. `gymdeck baseline` sets it.", agents=("random",), in_trial=True)
+    ] = ""
     gamma: Annotated[float, doc("Discount factor, per decision.", specific_to=(), ge=0, le=1)] = 0.99
     learning_rate: Annotated[
         float, doc("Learning rate at the start of its schedule.", agents=LEARNING, live=True, gt=0, le=1)

@@ -1,6 +1,6 @@
 """How often a run collects, learns and evaluates."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
@@ -68,6 +68,10 @@ class EvalSettings(Section, frozen=True):
     episodes: Annotated[
         int, doc("Episodes in each evaluation, the same ones each time.", role="recipe", shared=True, ge=1, le=10**6)
     ] = 10
+    kwargs: Annotated[
+        dict[str, Any],
+        doc("Keyword arguments for evaluation's environment, on top of env.kwargs.", specific_to=("env",)),
+    ] = {}  # noqa: RUF012
     seed: Annotated[int, doc("Chooses the evaluation episodes, together with run.seed.", ge=0, lt=2**32)] = 0
     at_start: Annotated[bool, doc("Also evaluate before any training.")] = False
     lag: Annotated[

@@ -10,7 +10,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError, suggest
-from gymdeck.engine.host.copies import CUT
+from gymdeck.engine.host.info import CUT
 
 FRAMES_PER_STEP = 4
 # Half an hour of play.

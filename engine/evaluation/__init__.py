@@ -1,0 +1,1 @@
+"""Scoring stored runs and baselines on new episodes, and keeping the results."""

@@ -1,0 +1,1 @@
+"""A small inventory problem, which the tutorial trains on. Its demand is simulated, by `simulate.py`."""
