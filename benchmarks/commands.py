@@ -1,17 +1,24 @@
 """How long commands take, on small and on large inputs: python -m benchmarks.commands"""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.harness import call, print_row, scratch_home, settings, spread
+from gymdeck.engine.archive import load_tree, save_tree
 from gymdeck.engine.config.schema import with_values
+from gymdeck.engine.runs.checkpoints import list_checkpoints
+from gymdeck.engine.runs.config_record import config_record, write_trained
 from gymdeck.engine.runs.create import store_run
+from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.runs.queue import set_parallel
 
@@ -59,7 +66,8 @@ def reading(home: Home, out: Path) -> None:
     timed("`compare`, 6 runs of 20 evaluations", plain("compare", "few"))
     timed("The same, with a PNG", plain("compare", "few", "-o", str(out / "few.png")))
     made_up_sweep(home, "small", "many", 10, 20, 1000)
-    timed("`compare`, 200 runs of 1,000 evaluations, with a PNG", plain("compare", "many", "-o", str(out / "many.png")))
+    timed("`compare`, 200 runs of 1,000 evaluations", plain("compare", "many"), 3)
+    timed("The same, with a PNG", plain("compare", "many", "-o", str(out / "many.png")), 3)
     made_up_sweep(home, "small", "rest", 1, 1000 - len(home.names()), 1)
     timed("`ls`, 1,000 runs", plain("ls"), 5)
 
@@ -79,6 +87,55 @@ def using(home: Home, out: Path, name: str, description: str, episodes: int) -> 
         f"`resume` for 100 steps, {description}, {steps:,} steps of replay",
         lambda: call(home, "resume", name, "--steps", steps + 100),
     )
+
+
+def reporting(home: Home, out: Path) -> None:
+    """On the tutorial's warehouse, with one trained run's files copied to 200."""
+    os.chdir(Path(__file__).parents[1] / "examples")
+    env = ("--env", "warehouse.env:Warehouse")
+    call(home, "sweep", *env, "--agent", "ppo", "--steps", 30_000, "--name", "one", "--wait")
+    timed(
+        "`baseline`, 100 episodes",
+        lambda: call(home, "baseline", "warehouse.rules:order_up_to", *env, "--name", "rule"),
+    )
+    source = home.run("one-seed0")
+    for number in range(200):
+        run = Run(shutil.copytree(source.path, home.path / f"copy-{number}"))
+        (status := run.status()).sweep = "copies"
+        run.write_config(
+            with_values(run.config(), {"run.seed": number % 20, "agent.gamma": 0.9 + number // 20 / 200}), status
+        )
+        save_tree(
+            checkpoint := list_checkpoints(run)[-1].path,
+            load_tree(checkpoint) | {"config": config_record(run.config(), 0)},
+        )
+        write_trained(run, run.config(), status.env_steps)
+    test = ("--set", "env.kwargs.period=test", "--save", "test", "--episodes", 20)
+    timed("`eval --set --save`, 1 run, 20 episodes", lambda: call(home, "eval", "rule", *test))
+    timed("The same, 200 runs", lambda: call(home, "eval", "copies", *test))
+    table = ("--on", "test", "--metric", "service_level", "-o", out / "table.tex")
+    timed(
+        "`compare --on`, 200 runs and a baseline, to LaTeX", lambda: call(home, "compare", "copies", "rule", *table), 3
+    )
+
+    rows = "".join(f"{number},{56 * number},2071.5,56,0,0.25\n" for number in range(1, 1_000_001))
+    source.table_file("episodes").write_text(f"episode,env_steps,return,length,fell,loss\n{rows}")
+    (status := source.status()).rows = {}
+    source.write_status(status)
+    for form in ([], ["--json"]):
+        command = [sys.executable, "-P", "-m", "gymdeck", "metrics", source.name, "--table", "episodes", *form]
+        began, process = time.perf_counter(), psutil.Popen([*command, "--home", home.path], stdout=subprocess.DEVNULL)
+        peak = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        print_row(
+            [
+                f"`{' '.join(['metrics', *form])}`, a million rows",
+                f"{time.perf_counter() - began:.2f}, {peak / 1e6:.0f} MB",
+            ]
+        )
 
 
 def scaling() -> None:
@@ -110,6 +167,8 @@ def main() -> None:
                 lambda s=suffix: call(home, "export", "large", "-o", out / f"large.{s}"),
             )
         reading(home, out)
+    with scratch_home() as home:
+        reporting(home, home.path / ".out")
     scaling()
 
 

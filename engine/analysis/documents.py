@@ -74,7 +74,7 @@ def as_latex(comparison: Comparison, wording: Wording, name: str) -> str:
     body = [
         # Within braces, so that the stand-ins for booktabs' rules reach nothing else.
         "{" + "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")) + "%",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        rf"\begin{{tabular}}{{@{{}}l{'r' * (len(table.header) - 1)}@{{}}}}",
         r"\toprule",
         " & ".join(map(escape, table.header)) + r" \\",
         *lines(table.rows),

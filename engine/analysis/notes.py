@@ -25,7 +25,7 @@ def method(comparison: Comparison) -> str:
     tasks = [group.scored_on for group in groups] or [{}]
     shared = {key: value for key, value in tasks[0].items() if all(task.get(key) == value for task in tasks)}
     arguments = [f"{name}={value}" for key, value in shared.items() if (name := split_argument(key)[1])]
-    task = shared.get("env.id", "each environment").rpartition(".py:")[2]
+    task = shared.get("env.id", "each environment").rpartition(":")[2]
     task += f" with {', '.join(arguments)}" * bool(arguments)
     checkpoints = {group.checkpoint for group in groups} - {""}
     policy = f", playing checkpoint {min(checkpoints)}" if len(checkpoints) == 1 and checkpoints != {"best"} else ""

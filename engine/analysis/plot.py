@@ -29,7 +29,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7
 _WIDTH_INCHES, _PANEL_INCHES, _LABEL_INCHES = 6.3, (2.7, 2.0), 0.7
 _MARKERS = "os^DvP*X"
 _BASELINES = (("#222222", (0, (6, 2)), "D"), ("#8A8A8A", "-.", "X"), ("#8C510A", (0, (3, 1, 1, 1, 1, 1)), "P"))
-_MOST_NUMBERED = 5
+_MOST_NUMBERED, _MOST_MARKED = 5, 20
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -105,7 +105,7 @@ def compose(comparison: Comparison, axis: Axis, wording: Wording) -> Figure:
 
 
 def _set_title(axes: Axes, envs: Sequence[str], content: str) -> None:
-    lines = (", ".join(env.rpartition(".py:")[2] for env in envs), content)
+    lines = (", ".join(env.rpartition(":")[2] for env in envs), content)
     axes.set_title("\n".join(filter(None, lines)), fontweight="normal" if content else "bold")
 
 
@@ -129,7 +129,7 @@ def _draw_curves(axes: Axes, curves: Sequence[Curve], looks: _Looks, *, with_tar
         if curve.summary.baseline:
             axes.plot(curve.x, curve.mean, **plain)
         else:
-            axes.plot(curve.x[:whole], curve.mean[:whole], markevery=0.1 if whole > 1 else 1, **look)
+            axes.plot(curve.x[:whole], curve.mean[:whole], markevery=0.1 if whole > _MOST_MARKED else 1, **look)
             axes.plot(curve.x[whole - 1 :], curve.mean[whole - 1 :], **{**plain, "linestyle": "--"})
         alpha = 0.1 if curve.summary.baseline else 0.18
         axes.fill_between(curve.x, curve.low, curve.high, color=look["color"], alpha=alpha, linewidth=0)

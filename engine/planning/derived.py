@@ -39,6 +39,9 @@ _MOST_UPDATES, _LONGEST_HOLD, _SLOW_STEP = 8.0, 50, 1e-3
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 # Evaluation's share of a heat, and of the whole run. On busy cores it takes up to three times its estimate.
 _HEAT_SHARE, _RUN_SHARE, _EPISODES = 1 / 20, 1 / 32, (2, 1000)
+# A small budget still has to give a learning curve. An evaluation then plays this share of it, or a few episodes,
+# and evaluations may come up to three times as often.
+_STEPS_SHARE, _FEW_EPISODES, _CURVE_POINTS, _MOST_CROWDING = 1 / 120, 5, 10, 3
 # With a history, evaluation has a single copy, which waits for a busy core at every step.
 _ALONE = 2
 _PATIENCE_SECONDS, _FEWEST_DECISIONS = 45.0, 10_000
@@ -80,7 +83,7 @@ def learning_defaults(
     """What makes an agent learn at any scale. `values` are the user's and the recipe's."""
     agent = values["agent.name"]
     info, horizon = agent_info(agent), measured.survey.horizon
-    defaults: dict[str, Any] = {"eval.episodes": evaluation_episodes(measured)}
+    defaults: dict[str, Any] = {"eval.episodes": evaluation_episodes(measured, values)}
     # Hindsight finds sparse rewards by itself, and trains on ones that the run may never have seen.
     if agent_kind(agent) == CUSTOM or "goals" in kinds:
         return defaults
@@ -146,11 +149,14 @@ def heat_seconds(config: Config) -> float:
     return min(max(seconds / _HEATS_IN_BUDGET, _HEAT_SECONDS[0]), _HEAT_SECONDS[1])
 
 
-def evaluation_episodes(measured: Measured) -> int:
+def evaluation_episodes(measured: Measured, values: Mapping[str, Any]) -> int:
     """As many as an evaluation's share of a heat pays for. Every recipe gets the same, so that they can be ranked."""
     # With a history, one copy plays them all, and each of its steps takes a tick.
     step = measured.step_among(1) + costs.TICK if measured.traits.history else measured.step_among(MOST_HOSTED)
     affordable = _HEAT_SHARE * _HEAT_SECONDS[1] / (measured.typical_length * step)
+    affordable = min(
+        affordable, max(_FEW_EPISODES, _STEPS_SHARE * measured.budget_steps(values) / measured.typical_length)
+    )
     return int(costs.rounded(min(max(affordable, _EPISODES[0]), _EPISODES[1])))
 
 
@@ -173,7 +179,10 @@ def schedule(
         patience = _count(max(_PATIENCE_SECONDS / training, decisions * config.env.action_repeat))
         derived |= {"run.steps": 0, "run.patience": patience}
     if "eval.every" not in values:
-        derived |= {"eval.spacing": costs.rounded(playing / training / _RUN_SHARE), "eval.lag": 0.5}
+        spacing = playing / training / _RUN_SHARE
+        for_a_curve = budget / (_CURVE_POINTS * config.eval.episodes * measured.typical_length)
+        spacing = max(min(spacing, for_a_curve), spacing / _MOST_CROWDING)
+        derived |= {"eval.spacing": costs.rounded(spacing), "eval.lag": 0.5}
     return derived
 
 
