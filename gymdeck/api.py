@@ -201,6 +201,7 @@ def video(
     episodes: int = 1,
     seed: int = 0,
     checkpoint: str | int = "best",
+    set: jobs.Settings | None = None,
     latest_code: bool = False,
     home: Place | None = None,
 ) -> Report:
@@ -214,6 +215,7 @@ def video(
         *(f"--{key}={value}" for key, value in values.items()),
         *["--latest-code"] * latest_code,
     ]
+    words += build_request(None, set or {}).arguments()
     # In a process of its own, because drawing takes over SDL or OpenGL, which the caller may be using.
     pipes: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": False}
     with spawn("gymdeck", "video", *words, **pipes) as process:

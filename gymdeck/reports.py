@@ -7,7 +7,7 @@ from gymdeck.engine.runs.status import ENDINGS, Status
 from gymdeck.engine.words import duration, number
 
 # A table of several runs has room for this many of the numbers in `info`.
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 8
 Rows = list[tuple[str, ...]]
 
 
@@ -53,7 +53,9 @@ def describe_score(score: Mapping[str, Any]) -> str:
 
 def score_rows(scores: Sequence[Mapping[str, Any]]) -> Rows:
     """With a header."""
-    names = list(dict.fromkeys(name for score in scores for name in score["info"]))[:_MOST_COLUMNS]
+    everything = list(dict.fromkeys(name for score in scores for name in score["info"]))
+    names, more = everything[:_MOST_COLUMNS], len(everything) - _MOST_COLUMNS
+    rest = [f"{more} more in JSON"] * (more > 0)
     rows: Rows = [
         (
             score["name"],
@@ -61,11 +63,12 @@ def score_rows(scores: Sequence[Mapping[str, Any]]) -> Rows:
             number(score["mean_return"]),
             number(score["std_return"]),
             *(number(score["info"].get(name)) for name in names),
+            *["…"] * len(rest),
             _played_on(score),
         )
         for score in scores
     ]
-    return [("NAME", "EPISODES", "MEAN", "DEVIATION", *names, "PLAYED ON"), *rows]
+    return [("NAME", "EPISODES", "MEAN", "DEVIATION", *names, *rest, "PLAYED ON"), *rows]
 
 
 def _played_on(score: Mapping[str, Any]) -> str:

@@ -108,6 +108,7 @@ def compare_runs(
     reference = None if against is None else find_reference(groups, against)
     rename(groups, labels)
     for group in groups:
+        group.label += group.ending
         if partial := _unfinished(group):
             group.label += f" ({len(partial)} unfinished)"
     known = dict.fromkeys(metric for group in groups for member in group.counted for metric in member.metrics)
@@ -138,9 +139,9 @@ def _sample(group: Group, metric: str) -> Sample:
     members = [member for member in group.counted if member.run.name in scores]
     episodes = [member.episodes[metric] for member in members if member.result]
     played = {_episodes_of(member) for member in members}
-    shared = None not in played and not (episodes and len(played) > 1)
-    key = (group.scored_on, played) if shared else None
-    return Sample(list(scores.values()), group.is_baseline, key, episodes)
+    key = None if None in played else (group.scored_on, played)
+    is_rate = any(metric in member.flags for member in members)
+    return Sample(list(scores.values()), group.is_baseline, key, episodes, is_rate)
 
 
 def _episodes_of(member: Member) -> object:
@@ -156,10 +157,11 @@ def _episodes_of(member: Member) -> object:
 def _reference(
     group: Group, groups: Sequence[Group], samples: Mapping[Group, Mapping[str, Sample]], chosen: Group | None
 ) -> Group | None:
-    """Among the groups on its environment: the chosen one, or else the best baseline, or else the first."""
+    """Among the groups on its environment: the chosen one, the best baseline on its task, or the first that trained."""
     rivals = [each for each in groups if each.counted and each.env == group.env]
-    baselines = [each for each in rivals if each.is_baseline]
-    best = max(baselines, key=lambda each: samples[each][RETURN].scores[0], default=next(iter(rivals), None))
+    baselines = [each for each in rivals if each.is_baseline and each.scored_on == group.scored_on]
+    first = next((each for each in rivals if not each.is_baseline), None)
+    best = max(baselines, key=lambda each: samples[each][RETURN].scores[0], default=first)
     reference = chosen if chosen in rivals else best
     return None if reference is group else reference
 

@@ -9,7 +9,8 @@ from gymdeck.engine.analysis.groups import Group, disputed_files, task_settings
 from gymdeck.engine.analysis.history import Axis, History
 from gymdeck.engine.analysis.members import Member
 from gymdeck.engine.analysis.metrics import RETURN, by_episode
-from gymdeck.engine.analysis.statistics import MEAN, estimate, interval
+from gymdeck.engine.analysis.samples import Sample
+from gymdeck.engine.analysis.statistics import MEAN, interval
 from gymdeck.engine.evaluation.results import Evaluation
 
 AXIS_NAMES: dict[Axis, str] = {
@@ -41,8 +42,10 @@ def learning_curves(comparison: Comparison, axis: Axis = "env_steps", metric: st
     for summary, group in rows:
         ends = [curve.x[-1] for curve in curves if curve.summary.scored_on["env.id"] == group.env]
         result = _beside_curves(comparison, group) if ends and group.is_baseline and group.counted else None
-        values = by_episode(result).get(metric, np.zeros(0)) if result else np.zeros(0)
-        if (found := estimate(values[np.isfinite(values)].tolist(), MEAN)).value is not None:
+        is_rate = bool(result) and metric in group.first.flags
+        values = by_episode(result).get(metric, np.zeros(len(result.returns) * is_rate)) if result else np.zeros(0)
+        if len(finite := values[np.isfinite(values)]):
+            found = Sample([float(finite.mean())], True, None, [values], is_rate).estimate()
             mean, low, high = (np.full(2, found.value if each is None else each) for each in found)
             curves.append(Curve(summary, np.array([0, max(ends)]), mean, low, high, max(ends)))
     return curves

@@ -16,6 +16,8 @@ from gymdeck.engine.runs.tables import INFO
 # In the first line of a table, so that it can be told from a text of the user's own.
 MARK = "Written by gymdeck compare"
 _MOST_NAMED = 5
+# About as many letters as fit in a line of an article.
+_LINE = 76
 # A metric of one of these names would take the place of a column.
 _OTHER_COLUMNS = ("mean", "against", "reached", "steps_to_target", "left_out")
 _LATEX = {
@@ -59,28 +61,37 @@ def as_latex(comparison: Comparison, wording: Wording, name: str) -> str:
     def escape(text: str) -> str:
         return "".join(_LATEX.get(letter, letter) for letter in " ".join(text.split()))
 
-    def cell(each: Cell) -> str:
+    def halves(each: Cell) -> tuple[str, str]:
         if not (each.interval or each.verdict or re.fullmatch(r"-[\d.,]+", each.text)):
-            return escape(each.text)
+            return escape(each.text), ""
         text, interval = (part.replace("-", "$-$") for part in each[:2])
-        return (rf"\textbf{{{text}}}" if each.is_clear else text) + (
-            rf" {{\footnotesize {interval}}}" if interval else ""
-        )
+        return rf"\textbf{{{text}}}" if each.is_clear else text, interval and rf"{{\footnotesize {interval}}}"
 
     def lines(rows: list[list[Cell]]) -> list[str]:
-        return [r"\midrule", *(" & ".join(map(cell, row)) + r" \\" for row in rows)] if rows else []
+        found = [r"\midrule"] * bool(rows)
+        for label, *others in rows:
+            first, minus, second = label.text.partition(" − ")
+            pairs = [(escape(first), escape(minus + second)), *map(halves, others)]
+            parts = zip(*pairs, strict=True) if is_wide else [[" ".join(filter(None, pair)) for pair in pairs]]
+            found += [" & ".join(cells) + r" \\" for cells in parts if any(cells)]
+        return found
 
     table, caption = _parts(comparison, wording)
+    columns = zip(map(Cell, table.header), *table.rows, *table.differences, strict=True)
+    # A wide table has its intervals below their means.
+    is_wide = sum(2 + max(len(each.text) + 0.8 * len(each.interval) for each in column) for column in columns) > _LINE
     body = [
         # Within braces, so that the stand-ins for booktabs' rules reach nothing else.
         "{" + "".join(rf"\providecommand{{\{rule}rule}}{{\hline}}" for rule in ("top", "mid", "bottom")) + "%",
-        rf"\begin{{tabular}}{{@{{}}l{'r' * (len(table.header) - 1)}@{{}}}}",
+        rf"\sbox0{{\begin{{tabular}}{{@{{}}l{'r' * (len(table.header) - 1)}@{{}}}}",
         r"\toprule",
         " & ".join(map(escape, table.header)) + r" \\",
         *lines(table.rows),
         *lines(table.differences),
         r"\bottomrule",
-        r"\end{tabular}}",
+        r"\end{tabular}}%",
+        "% If it is too wide, and graphicx is loaded, it shrinks to fit.",
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0}",
     ]
     if wording.title:
         title, label = escape(wording.title).removesuffix("."), re.sub(r"[^A-Za-z0-9]+", "-", name)

@@ -1,7 +1,7 @@
 """Sorting runs into groups that differ only by seed, and were scored on the same task."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from gymdeck.engine.analysis.members import Member
@@ -17,6 +17,9 @@ class Group:
     # Which policy a saved evaluation played.
     checkpoint: str = ""
     label: str = ""
+    # The part of its label that a sweep's name leaves open, and the ending that no label of the user's replaces.
+    within_sweep: str = ""
+    ending: str = ""
     # Every setting in which it differs from another group, and the keys of those that its label names.
     differing: dict[str, str] = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
@@ -37,7 +40,8 @@ class Group:
     @property
     def names(self) -> set[str]:
         """What users may call it: by its label, its runs or their sweeps."""
-        return {self.label, *(name for each in self.members for name in (each.run.name, each.status.sweep) if name)}
+        names = (name for each in self.members for name in (each.run.name, each.status.sweep))
+        return set(filter(None, (self.label, self.label + self.ending, self.within_sweep, *names)))
 
     @property
     def counted(self) -> list[Member]:
@@ -65,7 +69,17 @@ def group_members(members: list[Member]) -> list[Group]:
         for member in group.counted:
             if (earlier := by_seed.setdefault(member.config.run.seed, member)) is not member:
                 member.reason = f"same seed as {earlier.run.name}"
+        _keep_same_episodes(group)
     return groups
+
+
+def _keep_same_episodes(group: Group) -> None:
+    """Those that most of its runs played, and among equals the more."""
+    played = [(each, (len(each.result.returns), each.result.seed)) for each in group.counted if each.result]
+    counts = Counter(episodes for _, episodes in played)
+    for member, episodes in played:
+        if episodes != (usual := max(counts, key=lambda each: (counts[each], each))):
+            member.reason = "it played {:,} episodes from seed {}, and not {:,} from seed {}".format(*episodes, *usual)
 
 
 def disputed_files(tasks: list[Task]) -> set[tuple[str, str]]:

@@ -34,6 +34,7 @@ def label_groups(groups: Sequence[Group], *, says_task: bool) -> None:
             for key in group.named
             if key != "changes" or key in settings
         ]
+        group.within_sweep = " ".join(parts) + f" (+{more} more)" * bool(more)
         if len(learners) < len(groups) and "agent.name" not in group.named:
             parts.insert(0, agent)
         group.label = " ".join(parts) or (agent if len(groups) > 1 or says_task else f"{agent} on {env}")
@@ -42,7 +43,7 @@ def label_groups(groups: Sequence[Group], *, says_task: bool) -> None:
     for group in groups:
         group.label = group.label or group.first.run.name
         if group in scored:
-            group.label += _scored_on(group, scored, short)
+            group.ending = _scored_on(group, scored, short)
 
 
 def rename(groups: Sequence[Group], wishes: Mapping[str, str] | Sequence[str]) -> None:
@@ -54,8 +55,11 @@ def rename(groups: Sequence[Group], wishes: Mapping[str, str] | Sequence[str]) -
     pairs = wishes.items() if isinstance(wishes, Mapping) else (_split(text, known) for text in wishes)
     for named, label in [(_called(groups, key), label) for key, label in pairs]:
         for group in named:
-            group.label = " ".join((label if len(named) == 1 else f"{label}, {group.label}").split())
-    if wishes and (twice := [label for label, count in Counter(group.label for group in groups).items() if count > 1]):
+            group.label = " ".join(
+                (label if len(named) == 1 else f"{label}, {group.within_sweep or group.label}").split()
+            )
+    counts = Counter(group.label + group.ending for group in groups)
+    if wishes and (twice := [label for label, count in counts.items() if count > 1]):
         raise InputError(f"Two rows would have the label {twice[0]!r}.")
 
 
@@ -72,7 +76,8 @@ def find_reference(groups: Sequence[Group], key: str) -> Group:
 
 
 def _called(groups: Sequence[Group], key: str) -> list[Group]:
-    if not (found := [group for group in groups if key in group.names]):
+    found = [group for group in groups if key == group.label] or [group for group in groups if key in group.names]
+    if not found:
         labels = ", ".join(repr(group.label) for group in groups[:8])
         raise InputError(f"{key!r} is no run, sweep or label of this comparison. Its labels are {labels}.")
     return found

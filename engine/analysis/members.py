@@ -41,6 +41,8 @@ class Member:
     # The episodes that give its scores, if its table does not, with each metric's values.
     result: Evaluation | None = None
     episodes: dict[str, np.ndarray] = field(default_factory=dict)
+    # The metrics that are rates of flags, on the environments that it played.
+    flags: set[str] = field(default_factory=set)
 
     @property
     def task(self) -> Task | None:
@@ -164,6 +166,7 @@ def _fill_in_flags(members: list[Member]) -> None:
         if member.result:
             flags[member.result.task.env].update(flag_metrics(member.result))
     for member in members:
+        member.flags = flags[member.status.env] | flags[member.task.env if member.task else ""]
         if member.record:
             member.record.fill_in(flags[member.status.env])
         for metric in flags[member.result.task.env] - member.episodes.keys() if member.result else ():

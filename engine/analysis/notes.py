@@ -49,6 +49,8 @@ def caveats(comparison: Comparison) -> list[str]:
     for key, metric in comparison.asked.items():
         if any(member.has_gaps(metric) for member in members):
             notes.append(f"Some episodes report no {key}, and its means are over the others.")
+    if varied := _varied_arguments(comparison):
+        notes.append(f"The rows were scored on different tasks: they differ in {', '.join(varied)}.")
     if disputed := disputed_files([member.task for member in members if member.task]):
         files = sorted({path for _, path in disputed} - {ENTRY}) or [ENTRY]
         notes.append(f"The rows were scored on different versions of {', '.join(files[:3])}.")
@@ -60,11 +62,25 @@ def caveats(comparison: Comparison) -> list[str]:
     return notes
 
 
+def _varied_arguments(comparison: Comparison) -> list[str]:
+    """Whatever differs between the tasks on one environment, apart from its files."""
+    groups = [group for group in comparison.groups if group.counted]
+    keys = {
+        key: None
+        for group in groups
+        for key, value in group.scored_on.items()
+        if key != "env.code" and any(each.scored_on.get(key) != value for each in groups if each.env == group.env)
+    }
+    return [split_argument(key)[1] or key for key in keys]
+
+
 def advice(comparison: Comparison) -> list[str]:
     """The caveats, and what to do about them."""
     summaries, notes = comparison.summaries, caveats(comparison)
     if any(each.difference and each.difference.low is None for each in summaries) and comparison.on is None:
         notes.append("To test single runs against each other, use `gymdeck eval --save NAME` and `--on NAME`.")
+    if _varied_arguments(comparison) and any(each.baseline for each in summaries):
+        notes.append("A baseline is subtracted only on its own task. `gymdeck eval --set … --save` scores all on one.")
     if few := [summary.seeds for summary in summaries if 1 < summary.seeds < _FEW_SEEDS]:
         notes.append(
             f"Intervals cannot allow for an outcome that no seed had: if one seed in five fails, {min(few)} seeds "

@@ -29,7 +29,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7
 _WIDTH_INCHES, _PANEL_INCHES, _LABEL_INCHES = 6.3, (2.7, 2.0), 0.7
 _MARKERS = "os^DvP*X"
 _BASELINES = (("#222222", (0, (6, 2)), "D"), ("#8A8A8A", "-.", "X"), ("#8C510A", (0, (3, 1, 1, 1, 1, 1)), "P"))
-_MOST_NUMBERED, _MOST_MARKED = 5, 20
+_MOST_NUMBERED, _MOST_MARKED = 3, 20
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,

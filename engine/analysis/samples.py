@@ -42,18 +42,29 @@ class Sample(NamedTuple):
     played: object
     # For saved evaluations: each seed's value in each episode, with NaN where there is none.
     episodes: Sequence[np.ndarray] = ()
+    is_rate: bool = False
 
     def estimate(self, trim: float = MEAN) -> Estimate:
         value, seeds = estimate(self.scores, trim).value, 0.0 if self.is_baseline else margin(self.scores, trim)
         luck = self.episode_margin() if self.is_baseline else self.episode_margin() or 0.0
-        return Estimate() if value is None else Estimate(value, *_around(value, [seeds, luck]))
+        if value is None:
+            return Estimate()
+        low, high = _around(value, [seeds, luck])
+        if self.is_rate and low is not None and high is not None:
+            low, high = max(low, 0.0), min(high, 1.0)
+        return Estimate(value, low, high)
+
+    def margin_over(self, episodes: np.ndarray) -> float | None:
+        """A flag that n episodes all agree on may still differ in three of n more."""
+        found = margin(episodes)
+        return max(found, 3 / len(episodes)) if self.is_rate and found is not None else found
 
     def episode_margin(self) -> float | None:
         if not self.episodes:
             return 0.0
         if (means := self.episode_means()) is not None:
-            return margin(means)
-        margins = [each for each in map(margin, self.episodes) if each is not None]
+            return self.margin_over(means)
+        margins = [each for each in map(self.margin_over, self.episodes) if each is not None]
         return max(margins) if len(margins) == len(self.episodes) else None
 
     def episode_means(self) -> np.ndarray | None:
@@ -73,7 +84,7 @@ def difference(own: Sample, other: Sample, against: str, *, ranks: bool) -> Diff
     if own.episodes and other.episodes:
         first, second = own.episode_means(), other.episode_means()
         if paired := paired and first is not None and second is not None:
-            margins.append(margin(np.subtract(first, second)))
+            margins.append(own.margin_over(np.subtract(first, second)))
         else:
             margins += [each.episode_margin() for each in both]
     elif paired := paired and not lone:

@@ -72,7 +72,7 @@ def text_rows(comparison: Comparison) -> tuple[list[tuple[str, ...]], list[tuple
     header, rows, differences = grid(comparison, {key: key for key in comparison.keys}, full=True)
     metrics = range(4, 3 + len(comparison.keys))
     header = [f"{name} [95%]" if place in metrics else name.upper() for place, name in enumerate(header)]
-    header[2] = "MEAN [95%]"
+    header[2] = "RETURN [95%]"
     return [tuple(header), *(tuple(map(str, row)) for row in rows)], [tuple(map(str, row)) for row in differences]
 
 

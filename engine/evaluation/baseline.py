@@ -46,7 +46,7 @@ def create_baseline(
         raise InputError("Name the environment that the baseline plays, with --env.")
     for key in request.checked_values():
         if SETTINGS[split_argument(key)[0]].role == "recipe" or key.startswith(("run.", "eval.")):
-            raise InputError(f"{key} has no effect on a baseline. Only settings of its environment have.")
+            raise InputError(f"{key} has no effect on a baseline. Give its environment arguments as env.kwargs.NAME.")
     if name is not None and (home.path / check_name(name)).exists():
         raise name_in_use(name)
     values = {"agent.name": RANDOM, "agent.rule": "" if rule == RANDOM else rule}

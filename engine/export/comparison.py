@@ -1,5 +1,6 @@
 """Writing a comparison to files: figures and tables."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,8 +14,14 @@ from gymdeck.engine.errors import InputError
 from gymdeck.engine.export.destination import check_output
 from gymdeck.engine.files import write_whole
 
-_FIGURES, _TEXTS = (".png", ".svg", ".pdf"), (".md", ".tex")
-_SUFFIXES = (*_FIGURES, *_TEXTS, ".csv", ".json")
+# How each kind of table begins.
+_TABLES = {
+    ".md": f"<!-- {MARK}",
+    ".tex": f"% {MARK}",
+    ".csv": r"label,.*\bseeds,mean_return,",
+    ".json": r'\[\s*{\s*"label"',
+}
+_SUFFIXES = (".png", ".svg", ".pdf", *_TABLES)
 
 
 def check_outputs(paths: Sequence[Path]) -> None:
@@ -22,10 +29,10 @@ def check_outputs(paths: Sequence[Path]) -> None:
         if path.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{path} must end in one of {', '.join(_SUFFIXES)}.")
         check_output(path)
-        # A slip of the Tab key must not cost a thesis.
-        if path.suffix.lower() in _TEXTS and path.is_file():
+        # A slip of the Tab key must not cost a thesis, or its data.
+        if (mark := _TABLES.get(path.suffix.lower())) and path.is_file():
             with path.open("rb") as file:
-                if (first := file.readline(200)) and MARK.encode() not in first:
+                if (start := file.read(10_000)) and not re.match(mark, start.decode("utf-8-sig", "replace")):
                     raise InputError(f"{path} exists, and is not a table that gymdeck wrote. Choose another name.")
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import imageio_ffmpeg
 import numpy as np
 
+from gymdeck.engine.config.settings import Config
 from gymdeck.engine.envs.notices import cut_notice
 from gymdeck.engine.errors import InputError, RunError
 from gymdeck.engine.export.destination import FINAL_VIDEO, check_output
@@ -39,9 +40,16 @@ class Video(NamedTuple):
 
 
 def record_video(
-    run: Run, policy: Policy, path: Path, *, episodes: int = 1, seed: int = 0, code: Path | None = None
+    run: Run,
+    policy: Policy,
+    path: Path,
+    *,
+    episodes: int = 1,
+    seed: int = 0,
+    config: Config | None = None,
+    code: Path | None = None,
 ) -> Video:
-    """Write the episodes with seeds from `seed` on. `code` takes the place of the run's own."""
+    """Write the episodes with seeds from `seed` on. `config` and `code` take the place of the run's own."""
     suffix = path.suffix.lower()
     if suffix not in (".mp4", ".gif"):
         raise InputError(f"{path} must end in .mp4 or .gif.")
@@ -51,7 +59,7 @@ def record_video(
     path.parent.mkdir(parents=True, exist_ok=True)
     ends: list[Moment] = []
     with (
-        closing(Player(run.config().for_evaluation(), code or run.code)) as player,
+        closing(Player(config or run.config().for_evaluation(), code or run.code)) as player,
         tempfile.TemporaryDirectory(".partial", ".", path.parent) as folder,
     ):
         stride = math.ceil(player.fps / _GIF_FPS) if suffix == ".gif" else 1

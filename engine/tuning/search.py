@@ -68,6 +68,8 @@ class Search:
         self._objective = objective
         # Those that any trial has raised.
         self.flags: set[str] = set()
+        # The trials that finished without the metric.
+        self.unscored = 0
         name, space = journal.stem, plan.spaces[0]
         self._pool, self._name, self._request, self._plan = pool, name, request, plan
         optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -153,6 +155,7 @@ class Search:
         try:
             scores = running_scores(run, config, status.state == "finished", self._objective.metric, self.flags)
         except (DamagedError, InputError) as error:
+            self.unscored += not isinstance(error, DamagedError)
             stop_all([run])
             self._end(trial, TrialState.FAIL, error=str(error))
             return False

@@ -75,8 +75,14 @@ def tune(
         except BlockingIOError:
             raise InputError(f"Another `gymdeck tune` is working on {name}.") from None
         search = Search(pool, folder / f"{name}.jsonl", request, plan, base, objective)
-        search.run(trials, on_trial)
-        outcomes = search.outcomes()
+        try:
+            search.run(trials, on_trial)
+        finally:
+            outcomes = search.outcomes()
+            if outcomes and search.unscored == len(outcomes):
+                # The metric is mistyped. The right one starts a new study, which finds these trials' runs.
+                (folder / f"{name}.jsonl").unlink()
+                raise InputError(outcomes[-1].error)
     if not (complete := [outcome for outcome in outcomes if outcome.state == "complete"]):
         raise RunError(f"No trial completed. {outcomes[-1].error or 'Ask for more with --trials.'}")
     winner = max(complete, key=lambda outcome: objective.merit(outcome.score))

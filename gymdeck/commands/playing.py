@@ -20,7 +20,6 @@ from gymdeck.commands.output import note, print_json, print_table
 from gymdeck.engine.processes import take_stdout
 from gymdeck.engine.runs.home import Home
 from gymdeck.engine.words import number
-from gymdeck.progress import Progress
 from gymdeck.reports import describe_score, score_rows
 
 app = typer.Typer()
@@ -102,29 +101,31 @@ def video(
     episodes: Annotated[str, typer.Option(metavar="N", help="Episodes to record.")] = "1",
     seed: FirstSeedOption = "0",
     checkpoint: CheckpointOption = "best",
+    settings: ArgumentsOption = None,
     latest_code: LatestCodeOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Record a run's policy. Needs no display."""
+    from gymdeck.engine.config.request import build_request
     from gymdeck.engine.evaluation.evaluate import episode_seeds
+    from gymdeck.engine.evaluation.stage import checked_changes, fitted, open_stage, set_up
     from gymdeck.engine.export.video import record_video
-    from gymdeck.engine.runs.code import code_to_play
     from gymdeck.engine.runs.policies import load_policy
 
-    run = Home(home).run(name)
+    run, changes = Home(home).run(name), checked_changes(build_request(None, settings or []))
     seeds, path = episode_seeds(seed, episodes), output or Path(f"{run.name}.mp4")
-    policy = load_policy(run, checkpoint)
-    code, notices = code_to_play(run, latest_code)
-    with Progress() as progress, take_stdout():
-        for notice in notices:
-            progress.say(notice)
-        scores, more = record_video(run, policy, path, episodes=len(seeds), seed=seeds[0], code=code)
-        for notice in more:
-            progress.say(notice)
+    policy, setup = load_policy(run, checkpoint), set_up(run, changes, latest_code)
+    with take_stdout(), open_stage(setup, bool(changes), len(seeds)) as stage:
+        policy = fitted(policy, setup, stage, changes)
+        scores, more = record_video(
+            run, policy, path, episodes=len(seeds), seed=seeds[0], config=setup.config, code=stage.code
+        )
+    for notice in (notices := setup.notices + more):
+        note(notice)
     if as_json:
         print_json(
-            {"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores, "notices": notices + more}
+            {"name": run.name, "path": str(path), "episodes": len(scores), "returns": scores, "notices": notices}
         )
     else:
         print(f"Wrote {path} (return {', '.join(map(number, scores))}).")

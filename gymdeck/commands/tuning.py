@@ -1,5 +1,6 @@
 """The tune command."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -127,4 +128,5 @@ def _print_result(tuned: Tuned, seeds: int, objective: Objective) -> None:
         print(
             f"On new seeds ({seeds}) it scores {number(winner)}, and the starting settings {number(baseline)}.{verdict}"
         )
-    print(f"Saved as {tuned.preset}\n  gymdeck compare {tuned.name}-check\n  gymdeck train {tuned.preset.stem}")
+    metric = f" --metric {shlex.quote(objective.metric)}" * (objective.metric != "return")
+    print(f"Saved as {tuned.preset}\n  gymdeck compare {tuned.name}-check{metric}\n  gymdeck train {tuned.preset.stem}")

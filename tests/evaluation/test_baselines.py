@@ -50,6 +50,8 @@ def test_a_baseline_is_frozen_watched_and_set_against_runs_episode_by_episode(de
     names = ["a", "b", "never", "once"]
     curves = learning_curves(compare_runs(deck.home.select(names)))
     assert curves[2].mean.tolist() == pytest.approx([1.18] * 2) and curves[2].x[-1] == curves[0].x[-1]
+    idle = learning_curves(compare_runs(deck.home.select(names)), metric="info.idle")
+    assert [(curve.mean[-1], curve.high[-1]) for curve in idle[1:]] == [(1, 1), (0, 0.3)]
     gymdeck.evaluate(names, episodes=20, set={"env.kwargs.prices": "high"}, save="test")
     files = ["t.md", "t.tex", "t.csv", "t.svg"]
     options = {"labels": {"once": "50% of $x_1$ | [a]"}, "title": "A & B", "ylabel": "Idle #", "output": files}
@@ -64,7 +66,7 @@ def test_a_baseline_is_frozen_watched_and_set_against_runs_episode_by_episode(de
     assert r"50\% of \$x\_1\$ \textbar{} {[}a]" in latex and r"\textbf{+15.0" in latex and r"{A \& B. " in latex
     assert [row["label"] for row in csv.DictReader(table.splitlines())] == ["q-learning", "never", "50% of $x_1$ | [a]"]
     assert "Idle #" in figure
-    gymdeck.compare(names, output=files[:2])
+    gymdeck.compare(names, output=files)
     assert "test" not in Path("t.md").read_text()
 
 
@@ -76,7 +78,14 @@ def test_a_baseline_on_other_data_is_labelled_so_and_not_ranked(trained):
         "q-learning (scored on prices=default)",
         "chance (scored on prices=high)",
     )
-    assert learner["difference"]["verdict"] == "lower" and not learner["difference"]["paired"]
+    assert learner["difference"] is chance["difference"] is None
+    renamed = gymdeck.compare("a", "b", "chance", against="chance", labels={"chance": "Luck"}, output="t.md")
+    found = renamed[0]["difference"]
+    assert (found["against"], found["verdict"], found["paired"]) == ("Luck (scored on prices=high)", "lower", False)
+    assert "they differ in prices" in Path("t.md").read_text()
+    Path("mine.csv").write_text("label,price\n")
+    with pytest.raises(gymdeck.InputError, match="not a table"):
+        gymdeck.compare("a", output="mine.csv")
 
 
 def test_a_function_plays_a_built_in_task_as_in_a_script_with_its_actions_clipped():

@@ -55,6 +55,8 @@ def test_saved_evaluations_are_compared_only_while_they_say_what_their_run_is(de
 
     assert "10 episodes of make" in gymdeck.compare("a", "b", on="short")._repr_html_()
 
+    gymdeck.evaluate("b", episodes=2, env="other.py:make", save="short")
+    assert "played 2 episodes" in gymdeck.compare("a", "b", on="short")[0]["left_out"]["b"]
     gymdeck.evaluate("b", episodes=10, set={"env.kwargs.prices": "high"}, save="short")
     assert [row["seeds"] for row in gymdeck.compare("a", "b", on="short")] == [1, 1]
     assert "prices=high" in gymdeck.compare("a", "b", on="short")[1]["label"]

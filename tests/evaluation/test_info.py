@@ -94,3 +94,14 @@ def test_flags_cross_from_the_processes_that_score_built_in_tasks():
     episode = Episode(1.0, 2, {}, False, {"lap_finished": True, "speed": 1.0})
     (received,) = msgspec.msgpack.decode(msgspec.msgpack.encode([episode]), type=list[Episode])
     assert received.info["lap_finished"] is True and type(received.info["speed"]) is float
+
+
+def test_tuning_minimises_a_metric_after_a_mistyped_one(deck, trained):
+    command = ["tune", "--env", "shop.py:make", "--agent", "q-learning", "--steps", 600, "--trials", 2, "--seeds", 1]
+    command += ["--search", "env.kwargs.days=2,6", "--name", "t", "--minimize", "--metric"]
+    assert "Did you mean price?" in deck.call(*command, "prise", status=2)[1]
+    tuned = deck.json(*command, "episode_length")
+    assert [trial["score"] for trial in tuned["trials"]] == [
+        each["values"]["env.kwargs.days"] for each in tuned["trials"]
+    ]
+    assert sorted(trial["score"] for trial in tuned["trials"]) == [2, 6] and tuned["winner"]["score"] == 2

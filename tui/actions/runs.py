@@ -21,6 +21,8 @@ class RunActions:
     async def pause_or_resume(self, status: Status) -> None:
         if activity := self._monitor.pending.get(status.name):
             raise InputError(f"{status.name} is still {activity}.")
+        if status.baseline:
+            raise InputError(f"{status.name} is a baseline, so it has nothing to train.")
         if status.state == "queued":
             raise InputError(f"{status.name} is waiting for a free core. x takes it off the queue.")
         if status.state == "paused":

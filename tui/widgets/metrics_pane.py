@@ -53,6 +53,8 @@ class MetricsPane(TextWidget, can_focus=True):
     def draw(self, width: int, height: int) -> list[Text]:
         if self._status is None or self._record is None:
             return []
+        if self._status.baseline:
+            return self._summary(self._status, width)[1:]
         top, bottom = self._summary(self._status, width), self._time_split(self._status, width)
         if height > 14:
             top, bottom = [*top, Text()], [Text(), *bottom]
