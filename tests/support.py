@@ -97,6 +97,11 @@ def train_here(run, each=lambda trainer: None):
     return trainer
 
 
+def begins_with(rows, earlier):
+    """Columns that were added since are empty in the earlier rows."""
+    return rows[: len(earlier)] == [dict.fromkeys(rows[0]) | row for row in earlier]
+
+
 def contents(folder):
     """Every file's bytes, by its path within the folder."""
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}

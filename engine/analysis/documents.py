@@ -11,7 +11,7 @@ from gymdeck.engine.analysis.metrics import RETURN
 from gymdeck.engine.analysis.notes import caveats, left_out, method
 from gymdeck.engine.analysis.table import Cell, Grid, grid
 from gymdeck.engine.analysis.wording import Wording
-from gymdeck.engine.runs.tables import INFO
+from gymdeck.engine.runs.headers import INFO
 
 # In the first line of a table, so that it can be told from a text of the user's own.
 MARK = "Written by gymdeck compare"

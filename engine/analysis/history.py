@@ -17,7 +17,8 @@ from gymdeck.engine.config.settings import Config
 from gymdeck.engine.errors import InputError
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import INFO, read_lines, split_header
+from gymdeck.engine.runs.headers import INFO, split_cells
+from gymdeck.engine.runs.tables import read_lines
 
 Returns = Literal["evaluation", "training"]
 Axis = Literal["env_steps", "episodes", "seconds"]
@@ -74,9 +75,11 @@ class Record:
             for place in np.flatnonzero(self._has_axes):
                 self._axes[:2, place] = race.spread(*self._axes[:2, place])
 
-    def fill_in(self, flags: Iterable[str]) -> None:
-        """In rows from before a flag was first raised, or in all if it never was, its rate is 0."""
-        returns = self.metrics[RETURN]
+    def fill_in(self, flags: Iterable[str], first_step: int | None) -> None:
+        """Until a flag is first raised, its rate is 0. That holds from the `first_step` at which `info` was kept."""
+        returns = np.where(
+            self._axes[0] >= (math.inf if first_step is None else first_step), self.metrics[RETURN], math.nan
+        )
         for metric in flags:
             values = self.metrics.get(metric, returns * math.nan)
             self.metrics[metric] = np.where(np.isnan(values) & np.isfinite(returns), 0, values)
@@ -118,7 +121,7 @@ class Record:
 def _read_columns(run: Run, table: Table) -> dict[str, np.ndarray]:
     """An empty cell is NaN."""
     header, *lines = read_lines(run, table)
-    names = split_header(header)
+    names = split_cells(header)
     text = re.sub(r"(?m)^,", "nan,", "".join(lines)).replace(",,", ",nan,").replace(",,", ",nan,")
     cells = text.replace(",\n", ",nan\n").splitlines()
     rows = np.loadtxt(cells, delimiter=",", ndmin=2) if cells else np.zeros((0, len(names)))
@@ -143,7 +146,7 @@ def _recent_training_return(run: Run) -> float:
     """The mean over the last tenth of the training episodes, or the last 100 if those are fewer."""
     with _reading(run, "episodes"):
         lines = read_lines(run, "episodes")
-        header = split_header(next(lines))
+        header = split_cells(next(lines))
         last = deque(enumerate(lines, 1), _RECENT_EPISODES)
         if not last:
             return math.nan

@@ -168,7 +168,7 @@ def _fill_in_flags(members: list[Member]) -> None:
     for member in members:
         member.flags = flags[member.status.env] | flags[member.task.env if member.task else ""]
         if member.record:
-            member.record.fill_in(flags[member.status.env])
+            member.record.fill_in(flags[member.status.env], member.status.info_from)
         for metric in flags[member.result.task.env] - member.episodes.keys() if member.result else ():
             member.episodes[metric] = np.zeros_like(member.episodes[RETURN])
 

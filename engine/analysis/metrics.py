@@ -8,7 +8,7 @@ from gymdeck.engine.envs.figures import is_flag
 from gymdeck.engine.errors import InputError, suggest
 from gymdeck.engine.evaluation.results import Evaluation
 from gymdeck.engine.host.info import SUCCESS
-from gymdeck.engine.runs.tables import INFO
+from gymdeck.engine.runs.headers import INFO
 
 RETURN, LENGTH, SUCCESS_RATE = "return", "episode_length", "success_rate"
 _MOST_LISTED = 12

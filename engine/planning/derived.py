@@ -38,7 +38,7 @@ _MOST_UPDATES, _LONGEST_HOLD, _SLOW_STEP = 8.0, 50, 1e-3
 # The least and the most seconds in a heat of a race, which is also the time between evaluations.
 _HEAT_SECONDS, _HEATS_IN_BUDGET = (2.0, 4.0), 30
 # Evaluation's share of a heat, and of the whole run. On busy cores it takes up to three times its estimate.
-_HEAT_SHARE, _RUN_SHARE, _EPISODES = 1 / 20, 1 / 32, (2, 1000)
+_HEAT_SHARE, _RUN_SHARE, _EPISODES = 1 / 20, 1 / 40, (2, 1000)
 # A small budget still has to give a learning curve. An evaluation then plays this share of it, or a few episodes,
 # and evaluations may come up to three times as often.
 _STEPS_SHARE, _FEW_EPISODES, _CURVE_POINTS, _MOST_CROWDING = 1 / 120, 5, 10, 3

@@ -65,8 +65,9 @@ class Status(msgspec.Struct):
     # The summaries of `envs.figures`: a count over the whole run, or a mean over the last row of metrics.
     falls: int | None = None
     success_rate: float | None = None
-    # The columns that hold the rate of a flag in `info`. Where a table has no value for one, that is 0.
+    # The columns that hold the rate of a flag in `info`. From that step on, no value for one means 0.
     flags: list[str] = []
+    info_from: int | None = None
     checkpoints: int = 0
     # The rows that each table should have.
     rows: dict[str, int] = {}

@@ -5,10 +5,8 @@ a resume first takes each table back to its checkpoint. Every cell is a number,
 or empty where there is no value. A table that an editor or a spreadsheet saved again reads the same.
 """
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +14,7 @@ from typing import NamedTuple
 from gymdeck.engine.archive import DamagedError
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
+from gymdeck.engine.runs.headers import INFO, join_header, split_cells
 
 COLUMNS: dict[Table, dict[str, str]] = {
     "metrics": {
@@ -56,8 +55,6 @@ COLUMNS: dict[Table, dict[str, str]] = {
 }
 # The only columns that differ between two runs of one config and seed.
 TIMINGS = ("seconds", "steps_per_second")
-# A name in `info` has its column under this prefix, which also keeps a spreadsheet from taking it for a formula.
-INFO, MOST_INFO_COLUMNS = "info.", 32
 # No digit can match in two ways, so a garbled row of many columns is refused without backtracking.
 _NUMBER = r"[-+]?(?:(?:\d++(?:\.\d*+)?|\.\d++)(?:e[-+]?\d++)?|nan|inf)"
 
@@ -77,7 +74,7 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
     with suppress(FileNotFoundError), path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = enumerate(file, 1)
         for number, text in lines:
-            if text.endswith("\n") and any(cells := _cells(text)):
+            if text.endswith("\n") and any(cells := split_cells(text)):
                 header = cells
                 if not _is_header(header, table):
                     expected = ",".join(COLUMNS[table])
@@ -88,7 +85,7 @@ def scan(path: Path, table: Table) -> Iterator[Line]:
         for number, text in lines:
             if is_plain(text) and text.strip(",\n"):
                 yield Line(number, text)
-            elif any(cells := _cells(text)):
+            elif any(cells := split_cells(text)):
                 if len(cells) == len(header):
                     # A column that someone added may hold notes.
                     cells = [
@@ -122,28 +119,9 @@ def read_lines(run: Run, table: Table) -> Iterator[str]:
 
 def read_rows(run: Run, table: Table) -> Iterator[dict[str, float | None]]:
     lines = read_lines(run, table)
-    header = split_header(next(lines, ""))
+    header = split_cells(next(lines, ""))
     for line in lines:
         yield dict(zip(header, map(_number, line.rstrip().split(",")), strict=False))
-
-
-def join_header(names: Iterable[str]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(names)
-    return text.getvalue()
-
-
-def split_header(text: str) -> list[str]:
-    """The names in a header, however a spreadsheet has saved it."""
-    return _cells(text) if text.strip() else []
-
-
-def _cells(text: str) -> list[str]:
-    try:
-        cells = [cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))]
-    except csv.Error:
-        return [text]
-    return [cell if cell.startswith(INFO) else cell.lower() for cell in cells]
 
 
 def _is_header(names: list[str], table: Table) -> bool:

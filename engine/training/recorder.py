@@ -15,14 +15,15 @@ from gymdeck.engine.host.info import SUCCESS
 from gymdeck.engine.learning.learner import Report
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import COLUMNS, INFO, MOST_INFO_COLUMNS
+from gymdeck.engine.runs.headers import INFO
+from gymdeck.engine.runs.tables import COLUMNS
 from gymdeck.engine.training.events import Events
 from gymdeck.engine.training.superseded import Superseded
 from gymdeck.engine.training.table_writer import Mark, TableWriter
 from gymdeck.engine.words import number
 
 log = logging.getLogger("gymdeck")
-_TREND_POINTS = 32
+_TREND_POINTS, MOST_INFO_COLUMNS = 32, 32
 _TOO_MANY = f"info has over {MOST_INFO_COLUMNS} numbers. The tables keep the first, and `gymdeck eval` reports more."
 
 
@@ -33,6 +34,8 @@ class Totals(msgspec.Struct):
     figures: dict[str, int | float] = {}
     # The names in `info` that have a column, each with whether it has only ever been a flag.
     info: dict[str, bool] = {}
+    # The step from which the tables have them. A checkpoint from before they did has None.
+    info_from: int | None = None
     rows: int = 0
     # Sums and counts, by column, since the last row.
     window: dict[str, tuple[float, int]] = {}
@@ -53,6 +56,8 @@ class Recorder:
         self._config = config
         state = checkpoint["recorder"] if checkpoint else {}
         self.totals = msgspec.convert(state.get("totals", {}), Totals)
+        if self.totals.info_from is None:
+            self.totals.info_from = self.totals.row_steps and self.totals.row_steps + config.log.every + 1
         self._histograms: dict[str, np.ndarray] = state.get("histograms", {})
         marks = _marks(checkpoint, self.totals) if checkpoint else dict.fromkeys(COLUMNS, Mark())
         self._tables = {table: TableWriter(run, table, mark, superseded) for table, mark in marks.items()}

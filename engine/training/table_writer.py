@@ -10,7 +10,8 @@ from gymdeck.engine.archive import Tree
 from gymdeck.engine.files import write_whole
 from gymdeck.engine.runs.contents import Table
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import COLUMNS, join_header, scan, split_header
+from gymdeck.engine.runs.headers import join_header, split_cells
+from gymdeck.engine.runs.tables import COLUMNS, scan
 from gymdeck.engine.training.superseded import Superseded
 
 
@@ -100,7 +101,7 @@ class TableWriter:
     def _mended(self, mark: Mark) -> bytes:
         """The readable rows up to the mark, in gymdeck's own spelling."""
         lines, columns = scan(self._path, self._table), list(self._columns)
-        header = split_header(next(lines).text)
+        header = split_cells(next(lines).text)
         rows, unended = {}, None
         for line in lines:
             cells = dict(zip(header, line.text.rstrip().split(","), strict=False))

@@ -215,7 +215,7 @@ class Trainer:
         status.checkpoints = self._saver.count
         cut = cut_notice([each for each in (self.rounds.envs.cut, self.evaluator.cut) if each])
         status.notices = list(dict.fromkeys(self.notices + self.recorder.notices + cut))
-        status.rows, status.flags = self.recorder.rows, self.recorder.flags
+        status.rows, status.flags, status.info_from = self.recorder.rows, self.recorder.flags, totals.info_from
         status.progress = 1.0 if self._closing else min(1.0, max(self.shares()))
         status.seconds, status.time_split = self._stopwatch.read(), self.time_split()
 

@@ -60,7 +60,8 @@ def running_scores(
     """
     axis, total = budget(config)
     record = Record(run, config, "evaluation")
-    record.fill_in({*flags, *run.status().flags})
+    if status := run.written_status():
+        record.fill_in({*flags, *status.flags}, status.info_from)
     try:
         history = record.history(find_metric(metric, record.metrics))
     except InputError:

@@ -155,6 +155,11 @@ def test_a_flag_that_a_seed_never_raises_counts_as_false_and_keeps_its_own_colum
     )
     (status := runs[0].status()).flags = ["info.reached"]
     runs[0].write_status(status)
+    # Tables from before they kept `info` say nothing of it.
+    assert compare_runs(runs, metrics=["reached"]).summaries[0].metrics["reached"].scores == {"run0": 0.5}
+    for run in runs:
+        (status := run.status()).info_from = 0
+        run.write_status(status)
     comparison = compare_runs(runs, metrics=["reached"])
     assert learning_curves(comparison, metric="info.reached")[0].mean.tolist() == [0, 0.25]
     (row,) = csv.DictReader(as_csv(comparison).splitlines())

@@ -15,7 +15,9 @@ from gymdeck.commands.output import print_json_list
 from gymdeck.engine.envs.batch import Episode
 from gymdeck.engine.host.info import read_info
 from gymdeck.engine.runs.folder import Run
-from gymdeck.engine.runs.tables import INFO, MOST_INFO_COLUMNS, join_header, read_rows, split_header
+from gymdeck.engine.runs.headers import INFO, join_header, split_cells
+from gymdeck.engine.runs.tables import read_rows
+from gymdeck.engine.training.recorder import MOST_INFO_COLUMNS
 from gymdeck.engine.tuning.objective import running_scores
 from gymdeck.tui.data.metrics import available
 from gymdeck.tui.data.run_files import RunFiles
@@ -36,7 +38,7 @@ def test_only_finite_numbers_and_flags_count():
 @given(st.lists(st.text(), max_size=5))
 def test_any_name_survives_a_header(keys):
     names = ["episode", *(INFO + name for name in read_info(dict.fromkeys(keys, 1.0)))]
-    assert join_header(names).count("\n") == 1 and split_header(join_header(names)) == names
+    assert join_header(names).count("\n") == 1 and split_cells(join_header(names)) == names
 
 
 def test_they_reach_the_tables_tensorboard_the_app_and_the_tuner(trained):

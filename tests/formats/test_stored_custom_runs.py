@@ -13,7 +13,7 @@ from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.resuming import check_unedited
 from gymdeck.engine.runs.tables import read_rows
 from tests.formats.checks import assert_restored, train_on
-from tests.support import open_trainer
+from tests.support import begins_with, open_trainer
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*-custom.zip"))
 RUNS = [
@@ -37,4 +37,4 @@ def test_a_stored_custom_run_opens_evaluates_and_trains_on(deck, archive, name):
     check_unedited(run)
     assert trainer.recorder.totals.updates > stored["recorder"]["totals"]["updates"]
     longer = list(read_rows(run, "episodes"))
-    assert longer[: len(episodes)] == episodes and longer[-1]["env_steps"] > 350
+    assert begins_with(longer, episodes) and longer[-1]["env_steps"] > 350

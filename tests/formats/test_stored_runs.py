@@ -22,7 +22,7 @@ from gymdeck.engine.runs.checkpoints import find_checkpoint
 from gymdeck.engine.runs.create import store_run
 from gymdeck.engine.runs.tables import read_rows
 from tests.formats.checks import assert_restored, assert_same_variables, train_on
-from tests.support import open_trainer, train_here
+from tests.support import begins_with, open_trainer, train_here
 
 HERE = Path(__file__).parent
 ARCHIVES = [archive for archive in sorted(HERE.glob("*.zip")) if not archive.stem.endswith("custom")]
@@ -73,7 +73,7 @@ def test_a_stored_run_opens_scores_the_same_and_trains_on(deck, archive, name):
     assert_restored(trainer.rounds, stored)
     train_on(run, trainer)
     assert trainer.rounds.envs.env_steps >= 400
-    assert list(read_rows(run, "episodes"))[: len(episodes)] == episodes
+    assert begins_with(list(read_rows(run, "episodes")), episodes)
 
 
 @pytest.mark.parametrize(("archive", "name"), NUMBERED, ids=stem)

@@ -26,8 +26,8 @@ def test_a_sweep_trains_each_setting_and_seed_once_and_then_only_what_is_missing
     assert again["runs"][0] == first["runs"][0]
     # Counter pays 1 + 2 + ... + length.
     assert [(row["label"], row["seeds"], row["mean_return"]) for row in deck.json("compare", first["name"])] == [
-        ("env.kwargs.length=3", 2, 6),
-        ("env.kwargs.length=4", 2, 10),
+        ("length=3", 2, 6),
+        ("length=4", 2, 10),
     ]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gymdeck.engine.analysis.history import when_solved
+from gymdeck.engine.analysis.history import Record
 from gymdeck.engine.config.request import Request
 from gymdeck.engine.planning.lineup import Lineup
 from gymdeck.engine.planning.resolve import resolve
@@ -124,7 +124,7 @@ def test_networks_that_share_a_worker_learn_as_they_would_alone(deck):
     )
     status = deck.json("resume", "raced")
     assert (status["agent"], status["ending"]) == ("ppo", "solved") and "it solved" in status["race"]["reason"]
-    assert when_solved(run).env_steps == status["env_steps"]
+    assert Record(run, run.config(), "evaluation").when_solved().env_steps == status["env_steps"]
     deck.call("train", run.config_file, "--name", "again")
     assert outcome(deck.home.run("again")) == outcome(run)
 

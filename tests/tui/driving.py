@@ -11,7 +11,7 @@ from gymdeck.engine.config.schema import with_values
 from gymdeck.engine.config.settings import Config
 from gymdeck.engine.runs.create import store_run
 
-RANDOM = {"env.id": "CartPole-v1", "agent.name": "random", "run.threads": 1}
+RANDOM = {"env.id": "CartPole-v1", "agent.name": "random", "run.threads": 1, "run.steps": 300_000}
 ENDLESS = {"run.steps": 10**9, "run.stop_when_solved": False, "eval.every": 0, "run.threads": 1}
 
 

@@ -140,7 +140,9 @@ async def test_marked_runs_are_compared_with_bands_over_seeds(deck, open_app):
         curves(stored(deck, f"g{gamma}-{seed}", values={"agent.gamma": gamma, "run.seed": seed}), [0, score])
     async with open_app((120, 40)) as user:
         chart = await user.opens("ChartScreen", "space", "space", "space", "m")
-        await user.sees("3 marked runs", "agent.gamma=0.5", "15.0 [-103.1, 133.1]", "70.0")
+        await user.sees(
+            "3 marked runs", "gamma=0.5", "15.0 [-103.1, 133.1]", "70.0", "gamma=0.9 − gamma=0.5: +55.0 unclear"
+        )
         wanted = (0, "return", "env_steps")
         (band,) = [each for each in chart.view.compared.bands if (each.group, each.column, each.axis) == wanted]
         assert (band.low[-1], band.mean[-1], band.high[-1]) == pytest.approx((-103.1, 15, 133.1), abs=0.05)

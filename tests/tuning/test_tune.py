@@ -14,7 +14,7 @@ from gymdeck.engine.planning.resolve import resolve
 from gymdeck.engine.runs.folder import Run
 from gymdeck.engine.runs.pool import Pool
 from gymdeck.engine.runs.sweep import resolve_for_sweep
-from gymdeck.engine.tuning.objective import running_scores
+from gymdeck.engine.tuning.objective import Objective, running_scores
 from gymdeck.engine.tuning.search import Plan, Search
 from gymdeck.engine.tuning.space import Range, default_space, parse_space, suggest_values
 from gymdeck.engine.tuning.tune import plan_for
@@ -83,7 +83,12 @@ def open_search(deck, tmp_path, monkeypatch):
     request = Request(None, {"env.id": toy("Echo"), "agent.name": "q-learning", "run.steps": 1000})
     base = resolve_for_sweep(deck.home, request, {})
     return lambda: Search(
-        Pretend(deck.home), tmp_path / "s.jsonl", request, Plan([{}], [{"agent.gamma": Range(0.0, 1.0)}]), base
+        Pretend(deck.home),
+        tmp_path / "s.jsonl",
+        request,
+        Plan([{}], [{"agent.gamma": Range(0.0, 1.0)}]),
+        base,
+        Objective(),
     )
 
 
@@ -125,7 +130,9 @@ def test_the_races_recipes_are_the_first_trials_and_the_best_is_searched(deck, t
     assert plan.recipes == [{"agent.name": name} for name in ("q-learning", "dqn", "ppo")]
     for recipe, score in zip(plan.recipes, (0.5, 0.9, 0.7), strict=True):
         recipe["agent.gamma"] = score
-    search = Search(Pretend(deck.home), tmp_path / "s.jsonl", request, plan, resolve_for_sweep(deck.home, request, {}))
+    search = Search(
+        Pretend(deck.home), tmp_path / "s.jsonl", request, plan, resolve_for_sweep(deck.home, request, {}), Objective()
+    )
     search.run(4, lambda outcome: None)
     *first, last = (outcome.values for outcome in search.outcomes())
     assert first == plan.recipes and last["agent.name"] == "dqn" and "agent.learning_rate" in last

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gymdeck.engine.runs.contents import Table
-from gymdeck.engine.runs.tables import INFO
+from gymdeck.engine.runs.headers import INFO
 from gymdeck.tui.data.run_files import RunFiles
 from gymdeck.tui.data.series import Points
 

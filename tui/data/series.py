@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import BinaryIO
 
-from gymdeck.engine.runs.tables import split_header
+from gymdeck.engine.runs.headers import split_cells
 
 MAX_ROWS = 1200
 _LONGEST_ROW = 16384
@@ -56,7 +56,7 @@ class Series:
 
     def _read(self, file: BinaryIO, size: int) -> None:
         first = file.readline(_LONGEST_ROW)
-        header = split_header(first.decode("utf-8-sig", "replace"))
+        header = split_cells(first.decode("utf-8-sig", "replace"))
         file.seek(self._last_at)
         if file.read(len(self._last)) != self._last:
             self._reset()  # A resume cut the table back.
