@@ -4,7 +4,7 @@ python -m benchmarks.suite results.jsonl --seed 100
 
 Every trainer gets two minutes, start-up included, and its policy then plays the same new episodes. gymdeck's best
 policy after one minute plays them too. Each measurement is added to the file, and one that is there is not repeated, so
-the command can be interrupted. The whole takes about four hours.
+the command can be interrupted. The whole takes about three hours.
 """
 
 import argparse
@@ -98,7 +98,7 @@ def print_table(tasks: list[str], results: dict[str, dict[str, Any]]) -> None:
         ours, scores = results[task]["gymdeck"], {name: each["score"] for name, each in results[task].items()}
         # Without a rival, there is nothing to be a share of.
         known = len(scores) > 2
-        peer = max((score for name, score in scores.items() if name.startswith("sbx")), default=None)
+        peer = scores.get("sbx")
         holder = max(scores, key=scores.__getitem__)
         share = (ours["score"] - scores["random"]) / (scores[holder] - scores["random"] or 1)
         figures = map(number, (scores["random"], peer, ours["halfway"], ours["score"]))
@@ -112,6 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--tasks", nargs="+", choices=EPISODES, default=list(EPISODES))
     parser.add_argument("--only", nargs="*", choices=KINDS, default=KINDS, help="with none, just print the tables")
+    parser.add_argument("--recipes", nargs="+", help="of the recipes alone, only these")
     parser.add_argument("--peers", type=Path, help="a Python that has SBX and the tasks' packages")
     options = parser.parse_args()
     python, results = peers_python(options.peers), dict[str, dict[str, Any]]()
@@ -122,7 +123,8 @@ if __name__ == "__main__":
     for task in options.tasks:
         for kind in options.only:
             for name, measure in measurements(task, kind, python, options.seed).items():
-                if name not in results.setdefault(task, {}):
+                wanted = kind != "recipes" or name in (options.recipes or [name])
+                if wanted and name not in results.setdefault(task, {}):
                     row = results[task][name] = {"task": task, "seed": options.seed, "name": name, **measure()}
                     with options.file.open("a") as file:
                         print(json.dumps(row), file=file)

@@ -79,8 +79,14 @@ def advice(comparison: Comparison) -> list[str]:
     summaries, notes = comparison.summaries, caveats(comparison)
     if any(each.difference and each.difference.low is None for each in summaries) and comparison.on is None:
         notes.append("To test single runs against each other, use `gymdeck eval --save NAME` and `--on NAME`.")
-    if _varied_arguments(comparison) and any(each.baseline for each in summaries):
-        notes.append("A baseline is subtracted only on its own task. `gymdeck eval --set … --save` scores all on one.")
+    tasks = {frozenset(each.scored_on.items()) for each in summaries if each.seeds}
+    if len(tasks) > 1 and any(each.baseline for each in summaries):
+        option = "--set …" if _varied_arguments(comparison) else "--latest-code"
+        if len({each.scored_on.get("env.id") for each in summaries if each.seeds}) > 1:
+            option = "--env …"
+        notes.append(
+            f"A baseline is subtracted only on its own task. `gymdeck eval {option} --save` scores all on one."
+        )
     if few := [summary.seeds for summary in summaries if 1 < summary.seeds < _FEW_SEEDS]:
         notes.append(
             f"Intervals cannot allow for an outcome that no seed had: if one seed in five fails, {min(few)} seeds "
