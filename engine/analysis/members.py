@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,10 @@ class Member:
     episodes: dict[str, np.ndarray] = field(default_factory=dict)
     # The metrics that are rates of flags, on the environments that it played.
     flags: set[str] = field(default_factory=set)
+
+    @cached_property
+    def evaluations(self) -> Record:
+        return Record(self.run, self.config, "evaluation")
 
     @property
     def task(self) -> Task | None:
@@ -117,7 +122,7 @@ def _common_returns(members: list[Member], unfinished: bool) -> Returns:
 
 def _has_evaluation(member: Member) -> bool:
     try:
-        return Record(member.run, member.config, "evaluation").final() is not None
+        return member.evaluations.final() is not None
     except _UNREADABLE:
         return False
 
@@ -148,7 +153,8 @@ def _read(member: Member, returns: Returns, on: str | None, *, with_files: bool)
 
 
 def _record(member: Member, returns: Returns) -> Record:
-    config, status, record = member.config, member.status, Record(member.run, member.config, returns)
+    config, status = member.config, member.status
+    record = member.evaluations if returns == "evaluation" else Record(member.run, config, returns)
     # A finished run's last evaluation is of its last step, or else is the one that solved it.
     if returns == "evaluation" and config.eval.every and status.state == "finished":
         last = record.history().env_steps.max(initial=0)
